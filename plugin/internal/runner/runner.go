@@ -1,0 +1,55 @@
+// Package runner defines how a campaign runs a sample. Its subpackages do so
+// on CAPE, on Wine, on Linux and on the benchmark's models.
+package runner
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/mutators/policy"
+)
+
+// A Runner runs one sample, from a clean state each time. It is safe for
+// concurrent use.
+type Runner interface {
+	// Run returns an error, never an empty trace, unless the guest
+	// acknowledged the trial's policy.
+	Run(ctx context.Context, trial Trial) (*feedback.Trace, error)
+}
+
+// A Sample is the file under analysis.
+type Sample struct {
+	Name string
+	Data []byte
+}
+
+// A Trial is one run to be made.
+type Trial struct {
+	// Number counts a campaign's runs from 1.
+	Number  int           `json:"number"`
+	Policy  policy.Policy `json:"policy"`
+	Timeout time.Duration `json:"timeout"`
+	Traps   Traps         `json:"traps,omitempty"`
+	// Full asks CAPE for all its processing, which the search does without.
+	Full bool `json:"full,omitempty"`
+	// Resumed says that an earlier process may have started this trial. A
+	// runner whose trials outlive it adopts that one.
+	Resumed bool `json:"-"`
+}
+
+// Traps says which breakpoints are written into the sample's main image. Those
+// that a rule of the policy needs are always set.
+type Traps int
+
+const (
+	// NoTraps leaves the code as it is.
+	NoTraps Traps = iota
+	// AllTraps reports basic blocks, cpuid and rdtsc.
+	AllTraps
+)
+
+// ErrRunLost marks the failure of one run, such as a guest that died, after
+// which another run may well work. Any other error ends the campaign.
+var ErrRunLost = errors.New("the run was lost")
