@@ -1,0 +1,63 @@
+// Package report shows a campaign's result: as files, as a page and in a terminal.
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/cape-multipath/multipath/plugin/internal/campaign"
+)
+
+// Save writes result.json, the findings' policies and report.html into dir.
+// Each file is replaced whole or not at all. The page links to CAPE where links
+// are given.
+func Save(dir string, result *campaign.Result, links ...Links) error {
+	if err := os.MkdirAll(filepath.Join(dir, "policies"), 0o750); err != nil {
+		return fmt.Errorf("saving the result: %w", err)
+	}
+	// Policies go first, so that result.json never names one that is not there.
+	for _, finding := range result.Findings {
+		if !filepath.IsLocal(finding.PolicyFile) {
+			return fmt.Errorf("saving the result: the policy file %q is not inside %s", finding.PolicyFile, dir)
+		}
+		if err := saveJSON(filepath.Join(dir, finding.PolicyFile), finding.Policy); err != nil {
+			return err
+		}
+	}
+	if err := saveJSON(filepath.Join(dir, "result.json"), result); err != nil {
+		return err
+	}
+	var page bytes.Buffer
+	if err := Page(&page, result, append(links, Links{})[0]); err != nil {
+		return err
+	}
+	return replace(filepath.Join(dir, "report.html"), page.Bytes())
+}
+
+func saveJSON(path string, value any) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return fmt.Errorf("saving %s: %w", path, err)
+	}
+	return replace(path, append(data, '\n'))
+}
+
+// replace leaves the old file in place unless all of the new one is on disk.
+func replace(path string, data []byte) error {
+	temp, err := os.CreateTemp(filepath.Dir(path), ".saving-*")
+	if err != nil {
+		return fmt.Errorf("saving %s: %w", path, err)
+	}
+	_, err = temp.Write(data)
+	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("saving %s: %w", path, err), os.Remove(temp.Name()))
+	}
+	return nil
+}
