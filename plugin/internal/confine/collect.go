@@ -1,0 +1,70 @@
+package confine
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// Limits on collecting. A sparse file can be far larger than Limits.Disk.
+const (
+	maxCollectedFiles = 512
+	maxCollectedBytes = 256 << 20
+)
+
+// collect reads the files that match. The command chose what stands there, so
+// it follows no link and waits on no FIFO.
+func collect(pattern string) (files []File, skipped int) {
+	dir, err := openPlainly(filepath.Dir(pattern))
+	if pattern == "" || err != nil {
+		return nil, 0
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(0)
+	slices.Sort(names)
+	room := int64(maxCollectedBytes)
+	for _, name := range names {
+		path := filepath.Join(dir.Name(), name)
+		if match, _ := filepath.Match(filepath.Base(pattern), name); !match {
+			continue
+		}
+		if len(files) == maxCollectedFiles {
+			skipped++
+		} else if data, ok := readRegular(path, room); !ok {
+			skipped++
+		} else {
+			files = append(files, File{path, data})
+			room -= int64(len(data))
+		}
+	}
+	return files, skipped
+}
+
+func readRegular(path string, room int64) (data []byte, ok bool) {
+	file, err := openPlainly(path)
+	if err != nil {
+		return nil, false
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() || info.Size() > room {
+		return nil, false
+	}
+	data = make([]byte, info.Size())
+	_, err = io.ReadFull(file, data)
+	return data, err == nil
+}
+
+func openPlainly(path string) (*os.File, error) {
+	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{
+		Flags:   unix.O_RDONLY | unix.O_NONBLOCK | unix.O_CLOEXEC,
+		Resolve: unix.RESOLVE_NO_SYMLINKS,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), path), nil
+}
