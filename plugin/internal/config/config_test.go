@@ -76,7 +76,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestMistakesAreNamed(t *testing.T) {
 	for content, want := range map[string]string{
 		"\n[capes]":                          `site.conf:2: unknown section "capes"`,
-		"[DEFAULT]":                          `site.conf:1: unknown section "default"`,
+		"[DEFAULT]":                          `site.conf:1: unknown section "DEFAULT"`,
 		"[cape]\n\nulr = x":                  `site.conf:3: unknown setting "ulr"; [cape] has ca_file,`,
 		"[cape]\ntrial_route = x":            "it belongs under [trials]",
 		"colour = red":                       "outside any section",
