@@ -1,0 +1,113 @@
+// Package operators is the built-in mutator, and the host of outside ones. It
+// works from the shape and stock of a family, so a new family needs no code here.
+//
+// It is internal to multipath, and may change in any release.
+package operators
+
+import (
+	"context"
+	"sync"
+
+	"github.com/cape-multipath/multipath/mutators"
+	"github.com/cape-multipath/multipath/mutators/catalog"
+	"github.com/cape-multipath/multipath/mutators/policy"
+)
+
+// Sources are where values come from, besides a query's hints and the catalog.
+type Sources struct {
+	// Sample is the file under study, whose strings are tried as values.
+	Sample []byte
+	// Dictionary holds entries as LoadDictionary returns them.
+	Dictionary []string
+}
+
+type builtIn struct {
+	// literals is lazy, so that a queued campaign or a replay pays nothing for it.
+	literals   func() *literals
+	dictionary []entry
+}
+
+// New returns the built-in mutator, which is safe for concurrent use.
+func New(sources Sources) mutators.Mutator {
+	m := &builtIn{literals: sync.OnceValue(func() *literals { return readLiterals(sources.Sample) })}
+	for _, line := range sources.Dictionary {
+		if e, err := parseEntry(line); err == nil {
+			m.dictionary = append(m.dictionary, e)
+		}
+	}
+	return m
+}
+
+func (m *builtIn) Offer(_ context.Context, q policy.Query) ([]mutators.Offer, error) {
+	family := catalog.FamilyNamed(q.Family)
+	if family == nil {
+		return nil, nil
+	}
+	return m.offer(family, q), nil
+}
+
+func (m *builtIn) offer(family *catalog.Family, q policy.Query) []mutators.Offer {
+	q.Hints = q.Hints[:min(len(q.Hints), maxHints)]
+	d := newDraft(m, family, q)
+	switch family.Shape {
+	case catalog.Presence:
+		d.presence()
+	case catalog.Object:
+		d.presence()
+		d.standIns()
+	case catalog.Entry:
+		d.data()
+		d.presence()
+	case catalog.Data:
+		d.data()
+	case catalog.Text:
+		d.texts()
+	case catalog.Number:
+		d.numbers()
+	case catalog.List:
+		d.edits()
+	case catalog.Delay:
+		d.factors()
+	case catalog.Call:
+		// The campaign perturbs calls itself, once other rules have run dry.
+	}
+	return d.finish()
+}
+
+// Advice tells an operator how to make the rule true of a real guest.
+func Advice(rule policy.Rule) string {
+	if family := catalog.FamilyNamed(rule.Family); family != nil {
+		return family.Advice
+	}
+	return ""
+}
+
+func (d *draft) presence() {
+	opposite, same := policy.Succeed, policy.Fail
+	if d.Real.Found {
+		opposite, same = same, opposite
+	}
+	d.add(policy.Rule{Op: opposite}, wanted)
+	d.add(policy.Rule{Op: same}, unchanged)
+}
+
+func (d *draft) standIns() {
+	for _, v := range d.knownValues() {
+		d.retarget(v.text, policy.Text, v.weight/2)
+	}
+	// Under an unused name the object is absent until the sample creates it, and
+	// then works, which fail does not allow.
+	if d.Subject != "" {
+		d.retarget(d.Subject+"~1", policy.Text, blind)
+	}
+}
+
+func (d *draft) factors() {
+	for i, v := range d.knownValues() {
+		if i == 0 {
+			// Stalling is the commonest use of a delay, and one run rules it out.
+			v.weight = likely
+		}
+		d.add(policy.Rule{Op: policy.Time, Value: policy.Value(v.text)}, v.weight)
+	}
+}

@@ -1,0 +1,192 @@
+package operators
+
+import (
+	"encoding/hex"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cape-multipath/multipath/mutators/catalog"
+	"github.com/cape-multipath/multipath/mutators/policy"
+)
+
+// texts offers other strings in place of the real one.
+func (d *draft) texts() {
+	actual, hints := string(d.Real.Value), d.textHints()
+	var recognised []string
+	for _, hint := range hints {
+		if containsFold(actual, hint.text) {
+			recognised = append(recognised, hint.text)
+		}
+	}
+	for _, hint := range hints {
+		for _, v := range d.satisfy(hint) {
+			if containsFold(actual, hint.text) {
+				// It can matter only to a compare that is exact, or minds letter case.
+				v.weight *= common
+			}
+			d.text(v.text, v.weight)
+		}
+	}
+	if d.Family == catalog.Arguments {
+		d.allSwitches(hints)
+	}
+	known := d.knownValues()
+	for i := range known {
+		known[i].text = d.forLaunch(known[i].text)
+	}
+	if len(recognised) > 0 {
+		d.disguise(recognised, known)
+	}
+	for _, v := range append(known, d.literalValues()...) {
+		d.text(v.text, v.weight)
+	}
+	if actual != "" && !d.family.Launch {
+		d.text(flipCharacter(actual, 0), blind)
+		d.text(flipCharacter(actual, len(actual)-1), blind)
+	}
+}
+
+func (d *draft) text(value string, weight float64) {
+	if d.suitsSystem(value) {
+		d.retarget(value, policy.Text, weight)
+	}
+}
+
+// satisfy returns answers in which the sample would find the hint.
+func (d *draft) satisfy(hint textHint) []guess {
+	actual := string(d.Real.Value)
+	switch {
+	case d.family.Launch:
+		return d.satisfyLaunch(hint)
+	case hint.against != "" && len(hint.against) < len(actual) && containsFold(actual, hint.against):
+		return []guess{{replaceFold(actual, hint.against, hint.text), hint.weight}, {hint.text, hint.weight / 2}}
+	}
+	return []guess{hint.guess}
+}
+
+// disguise offers answers free of the words that the sample looked for and
+// found. Those are how it tells a sandbox, so any other answer may do.
+func (d *draft) disguise(recognised []string, known []guess) {
+	weight := wanted
+	for _, v := range known {
+		tells := func(word string) bool { return containsFold(v.text, word) }
+		if d.family.Shape == catalog.Text && d.suitsSystem(v.text) && !slices.ContainsFunc(recognised, tells) {
+			d.text(v.text, weight)
+			weight = common
+			break
+		}
+	}
+	masked := string(d.Real.Value)
+	for _, word := range recognised {
+		if d.family.Launch {
+			// The name must stay runnable, and the folder on its drive.
+			word = baseName(stem(strings.TrimRight(word, `\/`)))
+		}
+		if word != "" {
+			masked = replaceFold(masked, word, strings.Map(rotate, word))
+		}
+	}
+	d.text(masked, weight)
+}
+
+// rotate returns the next letter or digit, so that text keeps its layout.
+func rotate(r rune) rune {
+	switch {
+	case r == 'z' || r == 'Z':
+		return r - 25
+	case r == '9':
+		return '0'
+	case r < 0x80 && isAlphanumeric(r):
+		return r + 1
+	}
+	return r
+}
+
+func flipCharacter(text string, i int) string {
+	if text[i] >= 0x80 {
+		return text
+	}
+	return text[:i] + string(rotate(rune(text[i]))) + text[i+1:]
+}
+
+// data offers other data for an entry or a file. What exists keeps its type.
+func (d *draft) data() {
+	typed := d.Real.Found && d.family.Shape == catalog.Entry
+	switch {
+	case typed && d.Real.Type == policy.Number:
+		d.numbers()
+	case typed && d.Real.Type == policy.Bytes:
+		d.hintedBytes()
+		d.flippedBytes()
+	case typed:
+		d.texts()
+		d.numbersAsText()
+	case d.family.Shape == catalog.Entry:
+		d.texts()
+		d.numbers()
+		d.hintedBytes()
+		d.numbersAsText()
+	default:
+		d.texts()
+		d.hintedBytes()
+		d.numbersAsText()
+		d.flippedBytes()
+		d.retarget("", policy.Text, possible)
+	}
+}
+
+// numbersAsText serves a sample that parses its answer before comparing.
+func (d *draft) numbersAsText() {
+	for i, hint := range d.Hints {
+		if n, ok := hint.Value.Uint(); ok && hint.Type == policy.Number {
+			weight := hintWeight(hint, i) / 2
+			d.text(strconv.FormatUint(n, 10), weight)
+			d.text(strconv.FormatUint(n+1, 10), weight/2)
+		}
+	}
+}
+
+// realBytes returns the real data, if that is binary.
+func (d *draft) realBytes() []byte {
+	if d.Real.Type != policy.Bytes {
+		return nil
+	}
+	return hintBytes(policy.Hint{Value: d.Real.Value, Type: policy.Bytes})
+}
+
+// hintedBytes lays each hint over the real data: where it was compared, if that
+// is known, and otherwise at the start.
+func (d *draft) hintedBytes() {
+	actual := d.realBytes()
+	for i, hint := range d.Hints {
+		patch, weight := hintBytes(hint), hintWeight(hint, i)
+		switch {
+		case len(patch) == 0, hint.Type == policy.Text && actual == nil:
+			continue
+		case hint.Type == policy.Number && actual == nil && d.family.Shape == catalog.Entry:
+			weight *= possible
+		}
+		at := 0
+		if digit := strings.Index(hex.EncodeToString(actual), strings.ToLower(hint.Against)); digit > 0 && digit%2 == 0 {
+			at = digit / 2
+		}
+		patched := slices.Concat(actual[:at], patch, actual[min(at+len(patch), len(actual)):])
+		if slices.Equal(patched, actual) {
+			patched[at] ^= 0xff
+		}
+		d.retarget(hex.EncodeToString(patched), policy.Bytes, weight)
+	}
+}
+
+func (d *draft) flippedBytes() {
+	actual := d.realBytes()
+	// Flags and magic numbers lie at the start.
+	for i := range min(len(actual), 4) {
+		for _, mask := range []byte{0x01, 0xff} {
+			flipped := slices.Clone(actual)
+			flipped[i] ^= mask
+			d.retarget(hex.EncodeToString(flipped), policy.Bytes, decay(blind, i))
+		}
+	}
+}
