@@ -1,0 +1,57 @@
+// Package testkit helps tests: it builds specimens, and skips what this machine cannot run.
+package testkit
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Path returns the absolute form of a path relative to the repository's root.
+func Path(t testing.TB, rel string) string {
+	t.Helper()
+	dir, err := os.Getwd()
+	require.NoError(t, err)
+	for ; dir != "/"; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return filepath.Join(dir, rel)
+		}
+	}
+	require.FailNow(t, "the test runs outside the repository")
+	return ""
+}
+
+// Shared returns a path under ../shared, and skips the test where it is absent.
+func Shared(t testing.TB, rel string) string {
+	t.Helper()
+	path := Path(t, filepath.Join("../shared", rel))
+	if _, err := os.Stat(path); err != nil {
+		t.Skipf("../shared/%s is absent", rel)
+	}
+	return path
+}
+
+// Need skips the test where a program is not installed, and fails it in CI.
+func Need(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			require.NotEqual(t, "true", os.Getenv("CI"), "%s is not installed", program)
+			t.Skipf("%s is not installed; make test installs it", program)
+		}
+	}
+}
+
+// NeedWine is Need for all that the local runner takes.
+func NeedWine(t testing.TB) {
+	t.Helper()
+	Need(t, "bwrap", "wine", compilers[32], compilers[64])
+}
+
+// All reports whether the long tests are wanted too, as by make test-all.
+func All() bool {
+	return os.Getenv("MULTIPATH_TEST_ALL") == "1"
+}
