@@ -1,0 +1,91 @@
+package wine
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cape-multipath/multipath/plugin/internal/executable"
+)
+
+// defaultFolder is where CAPE puts a sample.
+const defaultFolder = "%TEMP%"
+
+// A Launch says how the sample is started. An empty field takes its default.
+type Launch struct{ Name, Folder, Arguments string }
+
+// fileName gives the sample an extension by which Windows will start it.
+func (r *Runner) fileName(wanted string) string {
+	name := forbidden.ReplaceAllString(strings.ToValidUTF8(cmp.Or(wanted, r.sample.Name), "_"), "_")
+	name = strings.TrimRight(name, ". ")
+	extensions := []string{strings.ToLower(path.Ext(r.sample.Name))}
+	switch r.info.Kind {
+	case executable.EXE:
+		extensions = []string{".exe", ".scr", ".com", ".pif"}
+	case executable.DLL:
+		extensions = []string{".dll", ".ocx", ".cpl"}
+	default:
+	}
+	// A binary starts under any extension that a rule gives it.
+	extension := strings.ToLower(path.Ext(name))
+	if slices.Contains(extensions, extension) || wanted != "" && extension != "" && len(r.info.Libraries) > 0 {
+		return name
+	}
+	return name + extensions[0]
+}
+
+// command returns the words that start the sample at the given path.
+func (r *Runner) command(sample place, arguments string) []string {
+	words := []string{sample.windows()}
+	switch r.info.Kind {
+	case executable.DLL:
+		// For a 32-bit launcher, system32 is the 32-bit folder.
+		export := cmp.Or(r.options.Export, fmt.Sprintf("#%d", max(r.info.FirstOrdinal, 1)))
+		words = []string{`C:\windows\system32\rundll32.exe`, words[0], "," + export}
+	case executable.Batch:
+		words = []string{`C:\windows\system32\cmd.exe`, "/c", "call", words[0]}
+	case executable.Script:
+		words = []string{`C:\windows\system32\cscript.exe`, "//nologo", words[0]}
+	default:
+	}
+	return append(words, splitArguments(arguments)...)
+}
+
+// splitArguments reads a command line as the C runtime does, since Wine takes
+// words and joins them by the same rules.
+func splitArguments(line string) []string {
+	var words []string
+	var word strings.Builder
+	quoted, begun, backslashes := false, false, 0
+	for i := 0; i <= len(line); i++ {
+		atEnd := i == len(line)
+		if !atEnd && line[i] == '\\' {
+			backslashes++
+			begun = true
+			continue
+		}
+		if !atEnd && line[i] == '"' {
+			word.WriteString(strings.Repeat(`\`, backslashes/2))
+			if backslashes%2 == 1 {
+				word.WriteByte('"')
+			} else {
+				quoted = !quoted
+			}
+			backslashes, begun = 0, true
+			continue
+		}
+		word.WriteString(strings.Repeat(`\`, backslashes))
+		backslashes = 0
+		if !atEnd && (quoted || line[i] != ' ' && line[i] != '\t') {
+			word.WriteByte(line[i])
+			begun = true
+		} else if begun {
+			words = append(words, word.String())
+			word.Reset()
+			begun = false
+		}
+	}
+	return words
+}

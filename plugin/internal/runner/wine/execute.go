@@ -1,0 +1,157 @@
+package wine
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf16"
+
+	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/plugin/internal/confine"
+	"github.com/cape-multipath/multipath/plugin/internal/runner"
+)
+
+const (
+	// hookFolder holds the DLLs and the launchers.
+	hookFolder  place = "/hooks"
+	traceFolder       = hookFolder + "/multipath"
+
+	defaultTimeout = 30 * time.Second
+	// startAllowance is added to a timeout, for Wine's own start.
+	startAllowance = 2 * time.Second
+)
+
+// A Job is one run, below the level of policies.
+type Job struct {
+	// Trial is the hook layer's trial file. Without one, no DLL of ours is loaded.
+	Trial   []byte
+	Launch  Launch
+	Timeout time.Duration
+	// Files are put on drive C first, by their Windows paths.
+	Files map[string][]byte
+}
+
+// An Output is what a Job left.
+type Output struct {
+	// Traces has a file for each process, with its end record.
+	Traces [][]byte
+	Stdout string
+	Stderr string
+	// ExitCode keeps only the low 8 bits of the sample's.
+	ExitCode int
+	Crashed  bool
+	TimedOut bool
+	// Cut says why the run was not seen to its end, other than by its timeout.
+	Cut string
+}
+
+// Execute runs the sample once. A program that did not start is an error.
+func (r *Runner) Execute(ctx context.Context, job Job) (*Output, error) {
+	folder, err := locate(cmp.Or(job.Launch.Folder, defaultFolder))
+	if err != nil {
+		return nil, fmt.Errorf("%w: the sample's folder: %w", runner.ErrRunLost, err)
+	}
+	name := r.fileName(job.Launch.Name)
+	spec, err := r.spec(job, folder, name)
+	if err != nil {
+		return nil, err
+	}
+	result, err := confine.Run(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	out := &Output{
+		Stdout:   string(result.Stdout),
+		Stderr:   string(result.Stderr),
+		ExitCode: result.ExitCode,
+		Crashed:  bytes.Contains(result.Stderr, []byte("wine: Unhandled ")),
+		TimedOut: result.TimedOut,
+	}
+	if cause := startFailure(out.Stderr, name); cause != "" {
+		return nil, fmt.Errorf("%q did not start: %s", r.sample.Name, feedback.Printable(cause))
+	}
+	for _, file := range result.Files {
+		// The clone lets go of the padding, which is most of the file.
+		records := bytes.Clone(bytes.TrimRight(file.Data, "\x00"))
+		out.Traces = append(out.Traces, fmt.Appendf(records, "\n{\"t\":%q}\n", feedback.RecordEnd))
+	}
+	if result.OutOfMemory {
+		out.Cut = "the sample was ended at the limit on memory"
+	} else if result.Skipped > 0 {
+		out.Cut = fmt.Sprintf("%d trace files could not be collected", result.Skipped)
+	}
+	return out, nil
+}
+
+func (r *Runner) spec(job Job, folder place, name string) (confine.Spec, error) {
+	spec := confine.Spec{
+		Command: slices.Concat(
+			[]string{r.prefix.wine, hookFolder.join(fmt.Sprintf("launch%d.exe", r.info.Bits)).windows(), folder.windows()},
+			r.command(folder.join(name), job.Launch.Arguments)),
+		Dir:     r.prefix.confined(traceFolder),
+		Env:     environment(r.boot),
+		Mounts:  r.mounts,
+		Files:   slices.Clone(r.hooks),
+		Collect: r.prefix.confined(traceFolder.join("*.trace")),
+		Limits:  confine.Limits{Time: cmp.Or(job.Timeout, defaultTimeout) + startAllowance},
+	}
+	put := func(at place, data []byte) {
+		spec.Files = append(spec.Files, confine.File{Path: r.prefix.confined(at), Data: data})
+	}
+	if r.info.Bits == 32 && strings.EqualFold(string(folder), "/windows/system32") {
+		folder = "/windows/syswow64" // which is what a 32-bit program finds there
+	}
+	put(folder.join(name), r.sample.Data)
+	if job.Trial != nil {
+		put(traceFolder.join("trial"), job.Trial)
+	}
+	for path, data := range job.Files {
+		at, err := locate(path)
+		if err != nil {
+			return confine.Spec{}, err
+		}
+		put(at, data)
+	}
+	return spec, nil
+}
+
+var missingLibrary = regexp.MustCompile(`err:module:import_dll Library (.{1,260}) \(which is needed by L"(.*)"\) not found`)
+
+// startFailure finds the loader's complaint about the file of this name.
+func startFailure(stderr, name string) string {
+	for _, match := range missingLibrary.FindAllStringSubmatch(stderr, -1) {
+		if strings.HasSuffix(match[2], `\\`+debugString(name)) {
+			return fmt.Sprintf("it imports %s, which Wine does not have", match[1])
+		}
+	}
+	if strings.Contains(stderr, "mscoree.dll not found") {
+		return "it is a .NET program, which the local runner cannot run"
+	}
+	return ""
+}
+
+// debugString writes a name as Wine's log does.
+func debugString(name string) string {
+	var text strings.Builder
+	for _, unit := range utf16.Encode([]rune(name)) {
+		if unit < ' ' || unit > '~' {
+			fmt.Fprintf(&text, `\%04x`, unit)
+		} else {
+			text.WriteByte(byte(unit))
+		}
+	}
+	return text.String()
+}
+
+// lastWords returns the end of Wine's stderr, fit for an error message.
+func lastWords(stderr []byte) string {
+	lines := slices.DeleteFunc(strings.Split(string(stderr), "\n"), func(line string) bool {
+		return strings.TrimSpace(line) == "" || strings.HasPrefix(line, "Fontconfig ")
+	})
+	return feedback.Printable(fmt.Sprintf("%.400s", strings.Join(lines[max(0, len(lines)-2):], "; ")))
+}

@@ -1,0 +1,90 @@
+// Package wine runs a Windows sample on this machine, on Wine and confined.
+// Each run gets a fresh overlay of a prefix that is made once.
+package wine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/cape-multipath/multipath/plugin/internal/confine"
+	"github.com/cape-multipath/multipath/plugin/internal/executable"
+	"github.com/cape-multipath/multipath/plugin/internal/runner"
+)
+
+// Options are all optional.
+type Options struct {
+	// Export is the function, or #ordinal, through which a DLL is started. The
+	// default is its first.
+	Export string
+	// Binaries is a folder with the DLLs and launchers, in place of our own.
+	Binaries string
+	// Folders shows folders of the host, by their Windows paths. Writes to them
+	// are thrown away.
+	Folders map[string]string
+	Log     logrus.FieldLogger
+}
+
+// A Runner runs one sample.
+type Runner struct {
+	sample  runner.Sample
+	info    executable.Info
+	options Options
+	boot    bool
+	prefix  *prefix
+	mounts  []confine.Mount
+	hooks   []confine.File
+}
+
+// New checks that the sample can be run here, and makes Wine ready.
+func New(ctx context.Context, sample runner.Sample, options Options) (*Runner, error) {
+	info, err := executable.Identify(sample)
+	if err != nil {
+		return nil, err
+	}
+	if info.Kind == executable.ELF {
+		return nil, fmt.Errorf("%q is no Windows program", sample.Name)
+	}
+	p, err := openPrefix(ctx, cmp.Or[logrus.FieldLogger](options.Log, logrus.StandardLogger()))
+	if err != nil {
+		return nil, err
+	}
+	// Wine would run nothing, and exit with 0.
+	if info.Bits == 32 && !p.has("windows/syswow64/kernel32.dll") {
+		return nil, fmt.Errorf("%q is a 32-bit program, and this Wine lacks its 32-bit half "+
+			"(dpkg --add-architecture i386; apt update; apt install wine32:i386)", sample.Name)
+	}
+	r := &Runner{sample: sample, info: info, options: options, boot: needsBoot(info, sample.Data), prefix: p}
+	r.mounts = append([]confine.Mount{{Source: p.dir, Target: prefixMount, Access: confine.Throwaway}}, p.system...)
+	for target, source := range options.Folders {
+		at, err := locate(target)
+		if err != nil {
+			return nil, err
+		}
+		r.mounts = append(r.mounts, confine.Mount{Source: source, Target: p.confined(at), Access: confine.Throwaway})
+	}
+	if err := r.loadHooks(ctx); err != nil {
+		return nil, fmt.Errorf("loading the hook layer: %w", err)
+	}
+	return r, nil
+}
+
+func (r *Runner) loadHooks(ctx context.Context) (err error) {
+	dir := r.options.Binaries
+	if dir == "" {
+		return cmp.Or(ctx.Err(), os.ErrNotExist)
+	}
+	for _, name := range []string{"multipath32.dll", "multipath64.dll", "launch32.exe", "launch64.exe"} {
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil {
+			return err
+		}
+		r.hooks = append(r.hooks, confine.File{Path: r.prefix.confined(hookFolder.join(name)), Data: data})
+	}
+	return nil
+}
+
