@@ -43,7 +43,7 @@ func (r *Runner) command(sample place, arguments string) []string {
 	case executable.DLL:
 		// For a 32-bit launcher, system32 is the 32-bit folder.
 		export := cmp.Or(r.options.Export, fmt.Sprintf("#%d", max(r.info.FirstOrdinal, 1)))
-		words = []string{`C:\windows\system32\rundll32.exe`, words[0], "," + export}
+		words = []string{`C:\windows\system32\rundll32.exe`, words[0], export}
 	case executable.Batch:
 		words = []string{`C:\windows\system32\cmd.exe`, "/c", "call", words[0]}
 	case executable.Script:

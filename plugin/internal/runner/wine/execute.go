@@ -91,7 +91,7 @@ func (r *Runner) Execute(ctx context.Context, job Job) (*Output, error) {
 func (r *Runner) spec(job Job, folder place, name string) (confine.Spec, error) {
 	spec := confine.Spec{
 		Command: slices.Concat(
-			[]string{r.prefix.wine, hookFolder.join(fmt.Sprintf("launch%d.exe", r.info.Bits)).windows(), folder.windows()},
+			[]string{r.prefix.loader(r.info.Bits), hookFolder.join(fmt.Sprintf("launch%d.exe", r.info.Bits)).windows(), folder.windows()},
 			r.command(folder.join(name), job.Launch.Arguments)),
 		Dir:     r.prefix.confined(traceFolder),
 		Env:     environment(r.boot),

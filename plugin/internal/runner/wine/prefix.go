@@ -29,6 +29,8 @@ var prefixScript string
 type prefix struct {
 	dir  string
 	wine string
+	// wine64 starts a 64-bit program without a detour through a 32-bit one.
+	wine64 string
 	// system holds what Wine needs beyond the confinement's own view.
 	system []confine.Mount
 }
@@ -71,11 +73,23 @@ func findWine() (*prefix, error) {
 	if err != nil {
 		return nil, errors.New("the local runner needs Wine (apt install wine wine64 wine32:i386)")
 	}
-	p := &prefix{wine: path}
+	p := &prefix{wine: path, wine64: path}
+	for _, rel := range []string{"wine64", "../lib/wine/wine64"} { // WineHQ's place, and Debian's
+		if found, err := exec.LookPath(filepath.Join(filepath.Dir(path), rel)); err == nil {
+			p.wine64 = found
+		}
+	}
 	if strings.HasPrefix(path, "/opt/") { // as WineHQ's packages are
 		p.system = append(p.system, confine.Mount{Source: filepath.Dir(filepath.Dir(path))})
 	}
 	return p, nil
+}
+
+func (p *prefix) loader(bits int) string {
+	if bits == 64 {
+		return p.wine64
+	}
+	return p.wine
 }
 
 // has reports whether a path exists on drive C.
