@@ -95,7 +95,7 @@ func (a *assembly) addFiles(files []*traceFile) {
 	slices.SortStableFunc(entries, func(x, y entry) int { return cmp.Compare(x.At, y.At) })
 	for _, e := range entries {
 		switch {
-		case e.Kind == RecordChild && !traced.has(e.PID):
+		case e.Kind == RecordChild && !traced.has(e.PID) && !isEscort(e.Path):
 			a.blind(unwatched(e.Path))
 		case e.Kind == RecordExit && e.file == files[0]:
 			a.ExitCode, a.Crashed = e.Code, isException(e.Code)

@@ -1,5 +1,16 @@
 package feedback
 
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/cape-multipath/multipath/mutators/catalog"
+	"github.com/cape-multipath/multipath/mutators/policy"
+)
+
 // A Log is what multipath needs of a CAPE report. Its size follows the number
 // of distinct events, not of calls.
 type Log struct {
@@ -8,7 +19,7 @@ type Log struct {
 	Processes []*Process
 	// Calls counts the entries of the API log.
 	Calls int
-	// Warnings tell what the log lacks, and why.
+	// Warnings tell what the log lacks, and why. They are safe to print.
 	Warnings []string
 	Task     Task
 	// TimedOut says that the sample was still running when its time was up.
@@ -21,12 +32,186 @@ type Log struct {
 	Traces    [][]byte
 	Errors    []string
 	Installed bool
+
+	byPID map[int]*Process
+	// system holds Windows' libraries, which lie at one address in every process.
+	system layout
+	// root is the first of the sample's processes, and dropped says that the log of one is missing.
+	root    *Process
+	dropped bool
 }
 
 // A Process is one that CAPE logged.
 type Process struct {
 	PID, Parent int
-	Path        string
+	Name, Path  string
+	// Sample says that the sample is, started or injected this process.
+	Sample bool
+
+	// image is the program, and dll the sample where that is a library.
+	image, dll span
+	modules    layout
+	callers    map[uint64]*caller
+	events     []*event
+	truncated  bool
 }
 
-func (a *assembly) addLog(log *Log, _ []*traceFile) { a.TimedOut = log.TimedOut }
+// The lines of the analyzer's log that matter. Since 2.4, capemon's start with a process id.
+var (
+	launchLine  = regexp.MustCompile(`Successfully executed process from path .* with pid (\d+)`)
+	monitorLine = regexp.MustCompile(`loaded in process (\d+) at (0x\w+), thread \d+, image base (0x\w+)`)
+	libraryLine = regexp.MustCompile(`DEBUG: (?:(\d+): )?(Target )?DLL loaded at (0x\w+): (.*) \((0x\w+) bytes\)`)
+	injectLine  = regexp.MustCompile(`DEBUG: (?:(\d+): )?\w+Handler: .* injected into process (\d+)`)
+	hookOffLine = regexp.MustCompile(`api-(?:rate-)?cap: (\w+) hook disabled`)
+)
+
+// complete works out what needs the whole report, whose sections come in any order.
+func (l *Log) complete() {
+	l.byPID = map[int]*Process{}
+	for _, p := range l.Processes {
+		p.Name = cmp.Or(p.Name, baseName(p.Path))
+		p.Path = cmp.Or(p.Path, p.Name)
+		l.byPID[p.PID] = cmp.Or(l.byPID[p.PID], p)
+	}
+	l.TimedOut = l.TimedOut || strings.Contains(l.DebugLog, "Analysis timeout hit")
+	l.findSample()
+	l.placeModules()
+	l.addWarnings()
+}
+
+func (l *Log) findSample() {
+	var ours set[int]
+	for _, m := range launchLine.FindAllStringSubmatch(l.DebugLog, maxProcesses) {
+		ours.add(atoi(m[1]))
+	}
+	if len(ours) == 0 && len(l.Processes) > 0 {
+		ours.add(l.Processes[0].PID)
+	}
+	injected := map[int][]int{}
+	for _, m := range injectLine.FindAllStringSubmatch(l.DebugLog, maxProcesses) {
+		injected[atoi(m[1])] = append(injected[atoi(m[1])], atoi(m[2]))
+	}
+	for _, pid := range injected[0] {
+		ours.add(pid)
+	}
+	// CAPE lists processes as they appeared, so a parent stands before its children.
+	for _, p := range l.Processes {
+		if p.Sample = ours.has(p.PID) || ours.has(p.Parent); !p.Sample {
+			continue
+		}
+		l.root = cmp.Or(l.root, p)
+		ours.add(p.PID)
+		for _, pid := range injected[p.PID] {
+			ours.add(pid)
+		}
+		for _, e := range p.events {
+			if e.effect == catalog.ProcessControl {
+				ours.add(e.other)
+			}
+		}
+	}
+}
+
+func (l *Log) placeModules() {
+	for _, m := range monitorLine.FindAllStringSubmatch(l.DebugLog, maxProcesses) {
+		if p := l.byPID[atoi(m[1])]; p != nil {
+			p.image.base = cmp.Or(p.image.base, number(m[3]))
+			p.modules = append(p.modules, module{span{base: number(m[2])}, monitor})
+		}
+	}
+	for _, m := range libraryLine.FindAllStringSubmatch(l.DebugLog, maxRecords) {
+		loaded := module{span{number(m[3]), number(m[5])}, m[4]}
+		switch p := l.byPID[atoi(m[1])]; {
+		case m[2] != "" && cmp.Or(p, l.root) != nil:
+			cmp.Or(p, l.root).dll = loaded.span
+		case p != nil:
+			p.modules = append(p.modules, loaded)
+		case loaded.ofSystem():
+			l.system = append(l.system, loaded)
+		}
+	}
+	l.system = l.system.sorted()
+	for _, p := range l.Processes {
+		p.modules = append(layout{{p.image, p.Path}, {p.dll, theSample}}, p.modules...).sorted()
+	}
+}
+
+func (l *Log) addWarnings() {
+	warn := func(format string, args ...any) { l.Warnings = addNote(l.Warnings, fmt.Sprintf(format, args...)) }
+	switch {
+	case len(l.Processes) == 0:
+		warn("the report has no process: the sample did not run, or capemon was not loaded into it")
+	case l.root == nil:
+		warn("the report lacks the log of the sample's own process")
+	}
+	for _, text := range l.DebugErrors {
+		if strings.Contains(text, "too big") {
+			l.dropped = true
+			warn("CAPE dropped the log of a process for its size (analysis_size_limit): %s", quoted(text))
+		} else {
+			warn("CAPE reported an error: %s", quoted(text))
+		}
+	}
+	var hooks []string
+	for _, m := range hookOffLine.FindAllStringSubmatch(l.DebugLog, maxNames) {
+		hooks = append(hooks, m[1])
+	}
+	if len(hooks) > 0 {
+		warn("capemon disabled busy hooks (api-cap, api-rate-cap), so the log lacks later calls of %s", clip(inWords(distinct(hooks)), 2000))
+	}
+	for _, p := range l.Processes {
+		if p.Sample && p.truncated {
+			warn("%s made more distinct calls than are kept", quoted(p.Name))
+		}
+	}
+}
+
+func atoi(digits string) int {
+	n, _ := strconv.Atoi(digits) // zero where absent
+	return n
+}
+
+// Trace returns what the log alone shows of the sample's processes.
+func (l *Log) Trace() *Trace {
+	a := newAssembly()
+	for _, p := range l.Processes {
+		if !p.Sample {
+			continue
+		}
+		for _, e := range p.events {
+			if site, origin := l.siteOf(p, e.caller); origin != fromMonitor {
+				a.addEvent(l, e, site, origin == fromSystem || p.callers[e.caller].library)
+			}
+		}
+	}
+	a.addLogFacts(l)
+	return a.finish()
+}
+
+func (a *assembly) addLogFacts(l *Log) {
+	a.TimedOut = l.TimedOut
+	a.Partial = a.Partial || l.dropped
+	for _, warning := range l.Warnings {
+		a.warn(warning)
+	}
+}
+
+// addEvent adds an event of the log. Under a library, its queries are that
+// library's, and so are those actions which the library's own API would not name.
+func (a *assembly) addEvent(l *Log, e *event, site policy.Site, library bool) {
+	if e.family != "" {
+		answer := policy.Answer{Found: e.ok || isList(e.family) && e.pattern == "", Value: policy.Value(e.value), Items: e.items}
+		query := policy.Query{API: e.api, Site: site, Family: e.family, Subject: e.subject, Pattern: e.pattern, Real: answer, Indirect: library}
+		a.addQuery(Query{Query: query, LogOnly: true})
+		return
+	}
+	action := Action{API: e.api, Site: site, Effect: e.effect, Target: e.subject, Detail: e.value, Failed: !e.ok, LogOnly: true}
+	action.Indirect = library && e.effect != catalog.ProcessStart && (strings.HasPrefix(e.api, "Nt") || strings.HasPrefix(e.api, "Reg"))
+	if e.other != 0 {
+		action.Target = "" // an id differs from run to run
+		if other := l.byPID[e.other]; other != nil {
+			action.Target = other.Name
+		}
+	}
+	a.addAction(action)
+}

@@ -1,30 +1,216 @@
 package feedback
 
 import (
+	"errors"
+	"fmt"
 	"io"
+	"strings"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// ReadReport reads a CAPE report.
+// What is kept of the parts of a report, in bytes or in entries.
+const (
+	maxField     = 32 << 10
+	maxSection   = 4 << 20
+	maxDebugLog  = 16 << 20
+	maxProcesses = 10_000
+	maxNames     = 2000
+)
+
+// ReadReport reads a plain, gzipped or zipped CAPE report as a stream. The error
+// for one that is cut short is io.ErrUnexpectedEOF, and ErrTooLarge past a limit.
 func ReadReport(r io.Reader) (*Log, error) {
-	data, err := io.ReadAll(r)
+	log, err := readReport(r)
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, fmt.Errorf("the report is cut short: %w", err)
+	case err != nil:
+		return nil, fmt.Errorf("cannot read the report: %w", err)
+	}
+	return log, nil
+}
+
+func readReport(packed io.Reader) (*Log, error) {
+	text, err := unpack(packed)
 	if err != nil {
 		return nil, err
 	}
-	if !gjson.ValidBytes(data) {
-		return nil, io.ErrUnexpectedEOF
+	r := &reportReader{
+		scanner: newScanner(transform.NewReader(text, unicode.BOMOverride(transform.Nop))),
+		log:     &Log{}, budget: maxEventBytes,
 	}
-	report := gjson.ParseBytes(data)
-	log := &Log{DebugLog: report.Get("debug.log").Str, Installed: report.Get("multipath").Exists()}
-	for _, p := range report.Get("behavior.processes").Array() {
-		log.Processes = append(log.Processes, &Process{PID: int(p.Get("process_id").Int())})
+	if r.peek() != '{' {
+		r.unexpected("an object")
 	}
-	for _, text := range report.Get("multipath.traces.#.text").Array() {
-		log.Traces = append(log.Traces, []byte(text.Str))
+	r.object(r.section)
+	if err := r.finish(); err != nil {
+		return nil, err
 	}
-	for _, text := range report.Get("multipath.errors").Array() {
-		log.Errors = append(log.Errors, text.Str)
+	switch {
+	case r.refusal != "" && !r.recognised:
+		return nil, fmt.Errorf("it is an error message from CAPE: %s", quoted(r.refusal))
+	case !r.recognised:
+		return nil, errors.New(`it is not from CAPE: it has neither "behavior" nor "info"`)
 	}
-	return log, nil
+	r.log.complete()
+	return r.log, nil
+}
+
+type reportReader struct {
+	*scanner
+	log        *Log
+	recognised bool
+	refusal    string
+	traceBytes int
+	// budget is the memory left for what processes hold.
+	budget int
+	call   call
+}
+
+// only reads one member of an object.
+func (r *reportReader) only(name string, read func()) {
+	r.object(func(key []byte) {
+		if string(key) == name {
+			read()
+		} else {
+			r.skip()
+		}
+	})
+}
+
+func (r *reportReader) section(key []byte) {
+	switch string(key) {
+	case "behavior":
+		r.recognised = true
+		r.only("processes", func() { r.array(r.process) })
+	case "info":
+		r.recognised = true
+		r.object(r.info)
+	case "debug":
+		r.object(r.debug)
+	case "multipath":
+		r.log.Installed = true
+		r.object(r.multipath)
+	case "signatures":
+		r.array(func() { r.only("name", func() { r.addName(&r.log.Task.Signatures) }) })
+	case "detections":
+		if r.peek() == '"' { // CAPE 2.2 has one family at most
+			r.addName(&r.log.Task.Detections)
+			return
+		}
+		r.array(func() { r.only("family", func() { r.addName(&r.log.Task.Detections) }) })
+	case "CAPE":
+		r.only("configs", r.configs)
+	case "error_value", "detail":
+		r.refusal = r.value(maxField).String()
+	default:
+		r.skip()
+	}
+}
+
+func (r *reportReader) addName(names *[]string) {
+	if name := r.value(2048).String(); name != "" && len(*names) < maxNames {
+		*names = append(*names, name)
+	}
+}
+
+func (r *reportReader) info(key []byte) {
+	switch task := &r.log.Task; string(key) {
+	case "id":
+		task.ID = int(r.value(maxField).Int())
+	case "route":
+		task.Route = r.value(maxField).Str
+	case "machine":
+		machine := r.value(maxField)
+		task.Machine = machine.Str + machine.Get("name").Str
+	case "timeout":
+		r.log.TimedOut = r.value(maxField).Type == gjson.True
+	default:
+		r.skip()
+	}
+}
+
+func (r *reportReader) debug(key []byte) {
+	switch string(key) {
+	case "log":
+		r.log.DebugLog = r.value(maxDebugLog).Str
+	case "errors":
+		r.array(func() { r.addName(&r.log.DebugErrors) })
+	default:
+		r.skip()
+	}
+}
+
+func (r *reportReader) multipath(key []byte) {
+	switch string(key) {
+	case "traces":
+		r.array(func() { r.only("text", r.trace) })
+	case "errors":
+		r.array(func() { r.addName(&r.log.Errors) })
+	default:
+		r.skip()
+	}
+}
+
+func (r *reportReader) trace() {
+	text := r.value(maxTraceBytes - r.traceBytes + 1)
+	r.traceBytes += len(text.Raw)
+	r.log.Traces = append(r.log.Traces, []byte(text.Str))
+	if r.traceBytes > maxTraceBytes || len(r.log.Traces) > maxTraceFiles {
+		r.fail(fmt.Errorf("its traces are %w of %d files and %d MB", ErrTooLarge, maxTraceFiles, maxTraceBytes>>20))
+	}
+}
+
+func (r *reportReader) configs() {
+	for _, entry := range r.value(maxSection).Array() {
+		entry.ForEach(func(family, config gjson.Result) bool {
+			if family.Str == "" || strings.HasPrefix(family.Str, "_") || !gjson.Valid(config.Raw) { // CAPE's own notes, or cut
+				return true
+			}
+			if r.log.Task.Configs == nil {
+				r.log.Task.Configs = map[string]string{}
+			}
+			if len(r.log.Task.Configs) < maxNames {
+				r.log.Task.Configs[strings.Clone(family.Str)] = config.Get("@ugly").Raw
+			}
+			return true
+		})
+	}
+}
+
+func (r *reportReader) process() {
+	if len(r.log.Processes) >= maxProcesses {
+		r.fail(fmt.Errorf("its processes are %w of %d", ErrTooLarge, maxProcesses))
+		return
+	}
+	p := &Process{}
+	calls := newCallReader(p, &r.budget)
+	r.object(func(key []byte) {
+		switch string(key) {
+		case "process_id":
+			p.PID = int(r.value(maxField).Int())
+		case "parent_id":
+			p.Parent = int(r.value(maxField).Int())
+		case "module_path":
+			p.Path = r.value(2048).Str
+		case "process_name":
+			p.Name = r.value(512).Str
+		case "environ":
+			environ := r.value(maxSection)
+			p.image = span{number(environ.Get("MainExeBase").Str), number(environ.Get("MainExeSize").Str)}
+			p.dll.base = number(environ.Get("DllBase").Str)
+		case "calls":
+			r.array(func() {
+				r.log.Calls++
+				r.call.read(r.scanner)
+				calls.add(&r.call)
+			})
+		default:
+			r.skip()
+		}
+	})
+	r.log.Processes = append(r.log.Processes, p)
 }
