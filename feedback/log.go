@@ -48,6 +48,8 @@ type Process struct {
 	// Sample says that the sample is, started or injected this process.
 	Sample bool
 
+	// injected marks one that had a life of its own before the sample came.
+	injected bool
 	// image is the program, and dll the sample where that is a library.
 	image, dll span
 	modules    layout
@@ -80,33 +82,36 @@ func (l *Log) complete() {
 }
 
 func (l *Log) findSample() {
-	var ours set[int]
+	var tree, victims set[int]
 	for _, m := range launchLine.FindAllStringSubmatch(l.DebugLog, maxProcesses) {
-		ours.add(atoi(m[1]))
+		tree.add(atoi(m[1]))
 	}
-	if len(ours) == 0 && len(l.Processes) > 0 {
-		ours.add(l.Processes[0].PID)
+	if len(tree) == 0 && len(l.Processes) > 0 {
+		tree.add(l.Processes[0].PID)
 	}
-	injected := map[int][]int{}
+	victimsOf := map[int]set[int]{} // of 0 where the log does not say who injected
 	for _, m := range injectLine.FindAllStringSubmatch(l.DebugLog, maxProcesses) {
-		injected[atoi(m[1])] = append(injected[atoi(m[1])], atoi(m[2]))
+		of := victimsOf[atoi(m[1])]
+		of.add(atoi(m[2]))
+		victimsOf[atoi(m[1])] = of
 	}
-	for _, pid := range injected[0] {
-		ours.add(pid)
-	}
+	victims.merge(victimsOf[0])
 	// CAPE lists processes as they appeared, so a parent stands before its children.
 	for _, p := range l.Processes {
-		if p.Sample = ours.has(p.PID) || ours.has(p.Parent); !p.Sample {
+		// An injected process goes on starting programs of its own, which are not the sample's.
+		descends := tree.has(p.PID) || p.Parent != 0 && tree.has(p.Parent)
+		p.injected = !descends && victims.has(p.PID)
+		if p.Sample = descends || p.injected; !p.Sample {
 			continue
 		}
-		l.root = cmp.Or(l.root, p)
-		ours.add(p.PID)
-		for _, pid := range injected[p.PID] {
-			ours.add(pid)
+		if descends {
+			l.root = cmp.Or(l.root, p)
+			tree.add(p.PID)
 		}
+		victims.merge(victimsOf[p.PID])
 		for _, e := range p.events {
 			if e.effect == catalog.ProcessControl {
-				ours.add(e.other)
+				victims.add(e.other)
 			}
 		}
 	}

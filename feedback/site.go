@@ -85,7 +85,7 @@ func (l *Log) siteOf(p *Process, address uint64) (policy.Site, origin) {
 		return "", fromMonitor
 	case m.base == p.dll.base, isImage && l.root != nil && l.root.dll.base == 0 && strings.EqualFold(p.Path, l.root.Path):
 		return siteIn("sample", address-m.base), fromProgram
-	case !isImage && m.ofSystem():
+	case isImage && p.injected, !isImage && m.ofSystem():
 		return siteIn(moduleName(m.path), address-m.base), fromSystem
 	}
 	return siteIn(moduleName(m.path), address-m.base), fromProgram

@@ -3,6 +3,7 @@ package feedback
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"regexp"
 	"slices"
 	"strings"
@@ -62,6 +63,10 @@ func (u *union) sawAt(site policy.Site, seq int) {
 }
 
 func (u *union) add(e *event, site policy.Site, library bool, after int) {
+	if name, offset, ok := strings.Cut(string(site), "+0x"); ok && name != "sample" && !strings.HasPrefix(name, "mod-") {
+		// A rule may name this site, so it takes the form that policies allow.
+		site = policy.Site(fmt.Sprintf("mod-%08x+0x%s", crc32.ChecksumIEEE([]byte(name)), offset))
+	}
 	before := u.nextSeq()
 	if u.addEvent(u.log, e, site, library); u.nextSeq() > before {
 		u.follows = append(u.follows, after)
@@ -97,7 +102,7 @@ func (u *union) addTraced(p *Process, v *view) {
 			}
 			if v.script {
 				site = scriptSite
-			} else if _, inModule := p.modules.find(e.caller); inModule && len(v.modules) > 0 && p.image.size > 0 {
+			} else if m, _ := p.modules.find(e.caller); m.size > 0 && len(v.modules) > 0 {
 				continue // a module that the hook layer knows to be none of the sample's
 			}
 		}
