@@ -23,6 +23,8 @@ type locatedError struct {
 	offset int
 }
 
+func (e *locatedError) Unwrap() error { return e.error }
+
 func (n node) errorf(format string, args ...any) error {
 	return &locatedError{fmt.Errorf(format, args...), n.offset}
 }
