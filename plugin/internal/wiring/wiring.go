@@ -1,0 +1,114 @@
+// Package wiring builds runners and campaigns from the settings, for the
+// command line and the service alike.
+package wiring
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/cape-multipath/multipath/capeclient"
+	"github.com/cape-multipath/multipath/mutators/operators"
+	"github.com/cape-multipath/multipath/plugin/internal/campaign"
+	"github.com/cape-multipath/multipath/plugin/internal/config"
+	"github.com/cape-multipath/multipath/plugin/internal/runner"
+)
+
+// A Kind says where samples run. It serves as the value of --runner.
+type Kind string
+
+// The kinds of runner.
+const (
+	CAPE  Kind = "cape"
+	Local Kind = "local"
+)
+
+func (k *Kind) String() string { return string(*k) }
+
+// Type implements pflag.Value.
+func (*Kind) Type() string { return "cape|local" }
+
+// Set implements pflag.Value.
+func (k *Kind) Set(name string) error {
+	if name != string(CAPE) && name != string(Local) {
+		return fmt.Errorf("the runners are %s and %s", CAPE, Local)
+	}
+	*k = Kind(name)
+	return nil
+}
+
+// A Wiring holds what campaigns share. It is safe for concurrent use.
+type Wiring struct {
+	// Client is nil for the Local kind.
+	Client *capeclient.Client
+
+	kind       Kind
+	config     config.Config
+	log        logrus.FieldLogger
+	dictionary []string
+}
+
+// A Subject is a sample, and what a runner is told about it.
+type Subject struct {
+	Sample runner.Sample
+	// Campaign is unique, and marks the trials on CAPE.
+	Campaign string
+	// Parent is the CAPE task that the sample came from, or nil.
+	Parent *capeclient.Task
+	// Export is the function through which a DLL is started, if not its first.
+	Export string
+}
+
+// New reads the files that the settings name. It makes no request.
+func New(cfg config.Config, kind Kind, log logrus.FieldLogger) (w *Wiring, err error) {
+	w = &Wiring{kind: kind, config: cfg, log: log}
+	if cfg.Campaign.Dictionary != "" {
+		if w.dictionary, err = operators.LoadDictionary(cfg.Campaign.Dictionary); err != nil {
+			return nil, err
+		}
+	}
+	if kind == CAPE {
+		if w.Client, err = NewClient(cfg.CAPE, log); err != nil {
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+// NewClient returns a client for the CAPE of the settings.
+func NewClient(cfg config.CAPE, log logrus.FieldLogger) (*capeclient.Client, error) {
+	return capeclient.New(capeclient.Config{
+		URL:               cfg.URL,
+		Token:             cfg.Token,
+		CAFile:            cfg.CAFile,
+		RequestsPerMinute: cfg.RequestsPerMinute,
+		OnThrottle:        func(reason string) { log.Warn(reason) },
+	})
+}
+
+// Campaign returns a campaign with its runner, its mutator and the settings'
+// budget. Calling stop ends the outside mutators.
+func (w *Wiring) Campaign(ctx context.Context, subject Subject) (c campaign.Config, stop func(), err error) {
+	run, err := w.Runner(ctx, subject)
+	if err != nil {
+		return campaign.Config{}, nil, err
+	}
+	settings := w.config.Campaign
+	builtIn := operators.New(operators.Sources{Sample: subject.Sample.Data, Dictionary: w.dictionary})
+	mutator, stop := operators.WithPlugins(builtIn, settings.Plugins, w.log)
+	return campaign.Config{
+		Sample:   Describe(subject.Sample),
+		Runner:   run,
+		Mutator:  mutator,
+		Strategy: settings.Strategy,
+		Budget:   settings.Budget,
+		Jobs:     settings.Jobs,
+	}, stop, nil
+}
+
+// Describe returns the name and digest by which a result knows the sample.
+func Describe(sample runner.Sample) campaign.SampleInfo {
+	return campaign.SampleInfo{Name: sample.Name, SHA256: fmt.Sprintf("%x", sha256.Sum256(sample.Data))}
+}
