@@ -51,7 +51,7 @@ func LoadDictionary(path string) ([]string, error) {
 
 var (
 	lineBreak = regexp.MustCompile(`\r\n?|\n`)
-	// A label has two letters or more, unlike a drive, and no // after it, unlike a URL.
+	// A label has two letters or more, unlike a drive.
 	labelled = regexp.MustCompile(`^(\*|[A-Za-z][A-Za-z0-9-]+)\s*:(\s*)(.*)$`)
 )
 

@@ -93,7 +93,7 @@ func (d *draft) literalValues() []guess {
 	// come before its libraries'.
 	anchor := -1
 	if name := baseName(d.Subject); name != "" {
-		anchor = literals.position(name)
+		anchor = literals.ending(name)
 	}
 	after, _ := slices.BinarySearchFunc(fitting, anchor+1, func(l literal, position int) int { return cmp.Compare(l.position, position) })
 	nearest := slices.Concat(fitting[after:min(after+maxLiterals, len(fitting))], fitting[max(0, after-2):after])

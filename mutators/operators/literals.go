@@ -120,7 +120,10 @@ func (l *literals) scan(r region) {
 			}
 			length = (end - i) / 2
 		}
-		if length >= r.shortest && length <= maxLength && (end == len(data) || data[end] == 0) {
+		// A short run that follows no NUL is a chance piece of a table of numbers.
+		starts := length > 5 || length < end-i || i == 0 || data[i-1] == 0
+		ends := end == len(data) || data[end] == 0
+		if starts && ends && length >= r.shortest && length <= maxLength {
 			l.keep(spelled(data[i:end]))
 		}
 		i = max(i, end-1)
@@ -151,6 +154,14 @@ func (l *literals) keep(text string) {
 func (l *literals) position(part string) int {
 	part = strings.ToLower(part)
 	return slices.IndexFunc(l.folded, func(text string) bool { return strings.Contains(text, part) })
+}
+
+// ending returns the index of the first string that is name or a path to it, or -1.
+func (l *literals) ending(name string) int {
+	name = strings.ToLower(name)
+	return slices.IndexFunc(l.folded, func(text string) bool {
+		return strings.HasSuffix(text, name) && baseName(text) == name
+	})
 }
 
 // fitting returns the strings that fit snugly or better, judging them once for

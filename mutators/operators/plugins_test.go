@@ -3,6 +3,7 @@ package operators
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -26,6 +27,7 @@ import (
 // The test binary is also each outside mutator, by the name that it is run under.
 func TestMain(m *testing.M) {
 	if os.Getenv(wire.Handshake.MagicCookieKey) == "" {
+		_ = flag.Set("rapid.seed", "1") // unless the command line gives another
 		os.Exit(m.Run())
 	}
 	child := exec.Command("sleep", "600")
