@@ -70,7 +70,7 @@ type Perturbation struct {
 	Enabled        bool
 	Intrusive      bool
 	ProtectedFiles []string
-	// Honeypot is an IP address and port, or empty.
+	// Honeypot is an IP address, or empty.
 	Honeypot string
 }
 

@@ -62,7 +62,7 @@ func (c *Config) settings(dir string) map[string]map[string]setting {
 			"enabled":         into(&c.Perturbation.Enabled, yesOrNo),
 			"intrusive":       into(&c.Perturbation.Intrusive, yesOrNo),
 			"protected_files": into(&c.Perturbation.ProtectedFiles, list(text)),
-			"honeypot":        into(&c.Perturbation.Honeypot, optional(addressAndPort)),
+			"honeypot":        into(&c.Perturbation.Honeypot, optional(ipAddress)),
 		},
 		"service": {
 			"listen":            into(&c.Service.Listen, hostAndPort),
@@ -203,9 +203,9 @@ func hostAndPort(value string) (string, error) {
 	return value, nil
 }
 
-func addressAndPort(value string) (string, error) {
-	if _, err := netip.ParseAddrPort(value); err != nil {
-		return "", fmt.Errorf("%q is not an IP address and port, such as 192.0.2.1:80", value)
+func ipAddress(value string) (string, error) {
+	if _, err := netip.ParseAddr(value); err != nil {
+		return "", fmt.Errorf("%q is not an IP address, such as 192.0.2.1", value)
 	}
 	return value, nil
 }

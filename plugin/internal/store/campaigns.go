@@ -63,7 +63,7 @@ func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
 func (db *DB) Update(id string, result any, change func(*Campaign) error) (c *Campaign, err error) {
 	var packed []byte
 	if result != nil {
-		if packed, err = pack(result); err != nil {
+		if packed, err = db.pack(result); err != nil {
 			return nil, err
 		}
 	}

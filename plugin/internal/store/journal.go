@@ -1,12 +1,8 @@
 package store
 
 import (
-	"encoding/json"
 	"fmt"
-	"sync"
 	"time"
-
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/cape-multipath/multipath/plugin/internal/campaign"
 )
@@ -20,7 +16,7 @@ type journal struct {
 }
 
 func (j journal) Append(entry campaign.Entry) error {
-	body, err := pack(entry)
+	body, err := j.db.pack(entry)
 	if err != nil {
 		return err
 	}
@@ -39,7 +35,7 @@ func (j journal) Entries() ([]campaign.Entry, error) {
 	}
 	entries := make([]campaign.Entry, len(bodies))
 	for i, body := range bodies {
-		if err := unpack(body, &entries[i]); err != nil {
+		if err := j.db.unpack(body, &entries[i]); err != nil {
 			return nil, fmt.Errorf("entry %d of journal %s in %s is damaged: %w", i+1, j.id, j.db.path, err)
 		}
 	}
@@ -61,39 +57,4 @@ func (db *DB) tally(query string, args ...any) (map[string]int, error) {
 		return name, err
 	}, query, args...)
 	return counts, err
-}
-
-// One of each serves all campaigns, as their tables take megabytes.
-var (
-	encoder = sync.OnceValues(func() (*zstd.Encoder, error) {
-		return zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
-	})
-	decoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(1<<30))
-	})
-)
-
-// pack returns value as JSON in a zstd frame, whose checksum shows damage.
-func pack(value any) ([]byte, error) {
-	plain, err := json.Marshal(value)
-	if err != nil {
-		return nil, err
-	}
-	e, err := encoder()
-	if err != nil {
-		return nil, err
-	}
-	return e.EncodeAll(plain, nil), nil
-}
-
-func unpack(body []byte, value any) error {
-	d, err := decoder()
-	if err != nil {
-		return err
-	}
-	plain, err := d.DecodeAll(body, nil)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(plain, value)
 }

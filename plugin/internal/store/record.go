@@ -1,10 +1,10 @@
 package store
 
 import (
-	"encoding/json"
 	"fmt"
 	"time"
 
+	"github.com/cape-multipath/multipath/capeclient"
 	"github.com/cape-multipath/multipath/feedback"
 	"github.com/cape-multipath/multipath/mutators/policy"
 	"github.com/cape-multipath/multipath/plugin/internal/campaign"
@@ -39,12 +39,15 @@ type Campaign struct {
 	Updated time.Time `json:"updated"`
 	// Message says why it ended or failed.
 	Message string `json:"message,omitempty"`
-	// Notes say what was asked for and not granted.
+	// Notes say what was asked for and not granted, and what slowed it.
 	Notes  []string            `json:"notes,omitempty"`
 	Sample campaign.SampleInfo `json:"sample"`
-	// Task is nil for an uploaded file.
-	Task *Task `json:"task,omitempty"`
+	// Task is the CAPE task for which it runs, or nil for an uploaded file.
+	Task *capeclient.Task `json:"task,omitempty"`
 
+	// Runner is the one that it was started for, and may not change: a sample
+	// meant for CAPE must never run on this machine.
+	Runner string `json:"runner"`
 	Budget   campaign.Budget `json:"budget"`
 	Strategy string          `json:"strategy,omitempty"`
 	Seed     uint64          `json:"seed"`
@@ -58,19 +61,11 @@ type Campaign struct {
 	Findings int              `json:"findings"`
 }
 
-// A Task is the CAPE task for which a campaign runs.
-type Task struct {
-	ID      int    `json:"id"`
-	AddedOn string `json:"added_on"`
-	// Body is the task as CAPE described it, which outlives the task.
-	Body json.RawMessage `json:"body"`
-}
-
 // TaskKey tells the campaign's task from all others. Its id does not: on SQLite,
 // CAPE gives the id of a deleted task to the next. A replay claims no task.
 func (c *Campaign) TaskKey() string {
 	if c.Task == nil || c.ReplayOf != "" {
 		return ""
 	}
-	return fmt.Sprintf("%d/%s/%s", c.Task.ID, c.Task.AddedOn, c.Sample.SHA256)
+	return fmt.Sprintf("%d/%d/%s", c.Task.ID, c.Task.AddedOn.Unix(), c.Task.SHA256)
 }

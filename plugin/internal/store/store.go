@@ -24,6 +24,7 @@ var (
 
 // A DB is an open database. It is safe for concurrent use.
 type DB struct {
+	codec
 	sql  *sql.DB
 	path string
 	lock *os.File
@@ -37,6 +38,9 @@ func Open(path string) (*DB, error) {
 		return nil, err
 	}
 	db := &DB{path: path}
+	if db.codec, err = newCodec(); err != nil {
+		return nil, err
+	}
 	if db.lock, err = lock(path); err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ func (db *DB) Result(id string, result any) error {
 	if err != nil {
 		return err
 	}
-	return unpack(body, result)
+	return db.unpack(body, result)
 }
 
 // Seen reports whether the task with this key ever had a campaign.
