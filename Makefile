@@ -1,5 +1,46 @@
-.PHONY: build
+# The targets that need programs install them first: see .ci/setup.
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/multipath/tools
+export PATH := $(TOOLS)/python/bin:$(TOOLS)/bin:$(PATH)
+export MULTIPATH_TOOLS := $(TOOLS)
+export MULTIPATH_WINDOWS_PYTHON := $(TOOLS)/windows-python
+
+TESTFLAGS ?=
+PYTHON_SOURCES := analyzer-patch/guest analyzer-patch/host analyzer-patch/web testdata/cape
+
+.PHONY: build demo test test-all lint bench clean
+
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/multipath ./cmd/multipath
+
+demo: build
+	@.ci/setup local
+	rm -rf multipath-out/demo
+	x86_64-w64-mingw32-gcc -O1 -s -o bin/demo.exe testdata/specimens/demo.c
+	bin/multipath run bin/demo.exe --runner local --out multipath-out/demo
+
+test:
+	@.ci/setup local test
+	go test -timeout 30m $(TESTFLAGS) ./...
+	pytest -q
+
+test-all:
+	MULTIPATH_TEST_ALL=1 $(MAKE) test TESTFLAGS='-timeout 3h $(TESTFLAGS)'
+
+# Each Python tree goes into another place in CAPE, so mypy takes them one by one.
+lint:
+	@.ci/setup lint
+	golangci-lint run ./...
+	ruff check
+	ruff format --check
+	for tree in $(PYTHON_SOURCES); do mypy $$tree || exit; done
+	shellcheck .ci/run .ci/setup
+	shellcheck --shell=sh --severity=warning plugin/internal/runner/wine/prefix.sh
+
+bench:
+	@.ci/setup local test
+	go test -p 1 -run '^$$' -bench . -benchmem -timeout 1h ./...
+
+clean:
+	rm -rf bin dist multipath-out/demo
 
 -include packaging/dist.mk
