@@ -1,0 +1,181 @@
+package cape
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cape-multipath/multipath/capeclient"
+	"github.com/cape-multipath/multipath/feedback"
+)
+
+// A deadline is how long a task may rest in one state.
+type deadline struct {
+	limit time.Duration
+	hint  string
+	// alone says that the fault may lie with this task only.
+	alone bool
+}
+
+// hintAfter so long in one state, the log says what may be wrong.
+const hintAfter = 2 * time.Minute
+
+func (j *job) deadline(status capeclient.Status) deadline {
+	switch status {
+	case capeclient.Pending:
+		// People's tasks go first, and may fill a working day.
+		guest := "a guest with its tags"
+		if j.submission.Machine != "" {
+			guest = "the guest " + feedback.Printable(j.submission.Machine)
+		}
+		return deadline{limit: 12 * time.Hour, hint: "check that CAPE's scheduler (cape.service) is running, that " + guest +
+			" is in service, and that tasks of higher priority leave it time"}
+	case capeclient.Running:
+		// CAPE itself stops a guest two minutes after the task's timeout.
+		return deadline{limit: j.Timeout + 15*time.Minute, alone: true, hint: "its guest or CAPE's scheduler hangs: see CAPE's log/cuckoo.log"}
+	case capeclient.Distributed:
+		return deadline{limit: j.Timeout + 2*time.Hour, alone: true, hint: "check its worker, and that CAPE's dist.py is running"}
+	case capeclient.Completed:
+		return deadline{limit: time.Hour, hint: "it waits to be processed: check that CAPE's processor (cape-processor.service) is running and keeps up"}
+	default:
+		return deadline{limit: 10 * time.Minute, hint: "multipath does not know that state: look for a release that supports this CAPE"}
+	}
+}
+
+// await returns the job's task once it is reported.
+func (r *Runner) await(ctx context.Context, j *job) (*capeclient.Task, error) {
+	state, since, hinted := capeclient.Pending, time.Now(), false
+	// A task that must stay hidden is looked at before it has run.
+	for atOnce := r.hidden() || j.Resumed; ; atOnce = false {
+		var status capeclient.Status
+		if !atOnce {
+			var err error
+			if status, err = j.watcher.next(ctx, j.id); err != nil {
+				return nil, err
+			}
+		}
+		if status == "" {
+			asked := time.Now()
+			task, err := r.look(ctx, j)
+			if err != nil {
+				return nil, err
+			}
+			if task.Status.Final() {
+				return task, failure(task)
+			}
+			status, since = task.Status, since.Add(time.Since(asked)) // an outage is not the task's fault
+		}
+		if status != state {
+			state, since, hinted = status, time.Now(), false
+		}
+		rested, deadline := time.Since(since), j.deadline(state)
+		complaint := fmt.Sprintf("it has been %.40q for %v: %s", state, rested.Round(time.Minute), deadline.hint)
+		switch {
+		case rested > deadline.limit && deadline.alone:
+			return nil, lost("%s", complaint)
+		case rested > deadline.limit:
+			return nil, errors.New(complaint)
+		case rested > j.Timeout+hintAfter && !hinted:
+			hinted = true
+			r.options.Log.Warnf("CAPE task %d: %s", j.id, complaint)
+		}
+		if !slices.Contains(underWay, state) {
+			// No poll lists it, so every poll would send us to view it.
+			if err := sleep(ctx, maxBackOff*r.options.PollInterval); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+// failure says why a task in a final state has no report, or returns nil.
+func failure(task *capeclient.Task) error {
+	said := ""
+	if len(task.Errors) > 0 {
+		said = " (" + excerpt(strings.Join(task.Errors, "; ")) + ")"
+	}
+	switch task.Status {
+	case capeclient.Reported:
+		return nil
+	case capeclient.Banned:
+		return errors.New("it is banned: ask CAPE's operator why this user's tasks are")
+	case capeclient.FailedAnalysis:
+		return lost("CAPE could not run it%s: its guest failed or CAPE was restarted; see CAPE's log/cuckoo.log", said)
+	default:
+		return lost("it ended as %s%s: see CAPE's log/process.log", task.Status, said)
+	}
+}
+
+// missingTries is how often a task must be missing before it counts as deleted.
+const missingTries = 3
+
+// look returns the job's task as it is now, having checked that it is ours.
+func (r *Runner) look(ctx context.Context, j *job) (*capeclient.Task, error) {
+	for try := 1; ; try++ {
+		var task *capeclient.Task
+		err := r.patiently(ctx, func() (err error) {
+			task, err = r.client.View(ctx, j.id)
+			return err
+		})
+		if err == nil {
+			return task, r.verify(ctx, j, task)
+		}
+		if !errors.Is(err, capeclient.ErrNotFound) {
+			return nil, err
+		}
+		// CAPE's view has been known to deny a task that is running.
+		var status capeclient.Status
+		err = r.patiently(ctx, func() (err error) {
+			status, err = r.client.Status(ctx, j.id)
+			return err
+		})
+		switch {
+		case err == nil && (!status.Final() || try == missingTries):
+			return &capeclient.Task{ID: j.id, Status: status}, nil
+		case err != nil && !errors.Is(err, capeclient.ErrNotFound):
+			return nil, err
+		case try == missingTries:
+			return nil, lost("it was deleted, or is hidden from this user")
+		}
+		if err := sleep(ctx, r.options.PollInterval); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (r *Runner) verify(ctx context.Context, j *job, task *capeclient.Task) error {
+	if markerOf(task) != j.marker {
+		return lost("it was deleted, and CAPE has given its id to another task")
+	}
+	j.id = task.ID // another, if the operator has rescheduled it
+	parent := r.options.Parent
+	if parent == nil {
+		return nil
+	}
+	inTenant := task.TenantID != 0 && task.TenantID == parent.TenantID
+	r.inTenant.Store(inTenant)
+	var exposed string
+	switch {
+	case parent.TLP != "" && !strings.EqualFold(task.TLP, parent.TLP):
+		exposed = fmt.Sprintf("the TLP %.20q, where task %d has %.20q", task.TLP, parent.ID, parent.TLP)
+	case r.template.submission.Visibility == private && task.Visibility != private &&
+		(task.Visibility != tenant || parent.Visibility != tenant || !inTenant):
+		exposed = fmt.Sprintf("the visibility %.20q, where task %d has %.20q", cmp.Or(task.Visibility, public), parent.ID, parent.Visibility)
+	default:
+		return nil
+	}
+	remedy := "it has been deleted"
+	if err := r.client.Delete(ctx, task.ID, task.Status); err != nil {
+		remedy = "delete it by hand: " + err.Error()
+	}
+	return fmt.Errorf("the campaign is refused, since CAPE gave this trial %s; %s", exposed, remedy)
+}
+
+// hidden reports whether the parent is not for everyone's eyes.
+func (r *Runner) hidden() bool {
+	return r.template.submission.TLP != "" || r.template.submission.Visibility == private
+}

@@ -1,0 +1,166 @@
+// Package cape runs each trial as a task of a CAPE sandbox. docs/cape.md
+// describes what is sent, and why.
+package cape
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/cape-multipath/multipath/capeclient"
+	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/plugin/internal/runner"
+)
+
+// Options says how a campaign's trials are submitted. All may be left out.
+type Options struct {
+	// Campaign tells this campaign's tasks from all others on the same CAPE. It
+	// must be the same after a resume. By default it is random.
+	Campaign string
+	// Parent is the task that asked for the campaign.
+	Parent *capeclient.Task
+
+	// Route is by default none.
+	Route string
+	// Priority is by default -1, and is lowered to below the parent's.
+	Priority int
+	// Extra holds the operator's options for every trial, in CAPE's form.
+	Extra string
+	// Pool holds the labels of guests that are alike, or "*" if all are.
+	Pool []string
+	// CleanUp deletes the task of each trial that is not Full.
+	CleanUp bool
+
+	// PollInterval is by default half a second.
+	PollInterval time.Duration
+	// Patient waits for a CAPE that is away even at the first contact, as a
+	// campaign with a Parent always does.
+	Patient bool
+	Log     logrus.FieldLogger
+}
+
+// A Runner runs the trials of one campaign.
+type Runner struct {
+	client   *capeclient.Client
+	sample   runner.Sample
+	options  Options
+	platform *platform
+	template *template
+	guests   *guests
+	spent    spentTasks
+
+	// contacted says that CAPE has answered before, and so is worth waiting for.
+	contacted atomic.Bool
+	// inTenant says that our tasks belong to the parent's tenant.
+	inTenant atomic.Bool
+}
+
+// New returns a runner, or an error if the sample's trials could not be run
+// safely. It makes no request. Runners that share a client share their polling.
+func New(client *capeclient.Client, sample runner.Sample, options Options) (*Runner, error) {
+	options.Campaign = cmp.Or(options.Campaign, rand.Text())
+	options.Route = cmp.Or(options.Route, "none")
+	options.PollInterval = cmp.Or(options.PollInterval, 500*time.Millisecond)
+	if options.Log == nil {
+		silent := logrus.New()
+		silent.SetOutput(io.Discard)
+		options.Log = silent
+	}
+	platform, err := platformOf(sample, options.Parent)
+	if err != nil {
+		return nil, err
+	}
+	template, err := newTemplate(sample, platform, options)
+	if err != nil {
+		return nil, err
+	}
+	r := &Runner{client: client, sample: sample, options: options, platform: platform, template: template, guests: newGuests(options)}
+	r.contacted.Store(options.Patient || options.Parent != nil)
+	return r, nil
+}
+
+// A job is a trial on its way through CAPE.
+type job struct {
+	runner.Trial
+	plan       *plan
+	marker     marker
+	submission capeclient.Submission
+	watcher    *watcher
+	id         int
+}
+
+// Run submits the trial, or adopts the task that it already has, and waits for
+// its report. If ctx ends first, the task stays for a resumed trial to adopt.
+func (r *Runner) Run(ctx context.Context, trial runner.Trial) (*feedback.Trace, error) {
+	j, err := r.newJob(trial)
+	if err != nil {
+		return nil, err
+	}
+	var release func()
+	j.watcher, release = watch(r.client, r.options.PollInterval)
+	defer release()
+
+	trace, err := r.run(ctx, j)
+	if err == nil || errors.Is(err, runner.ErrRunLost) {
+		r.spend(j)
+	} else {
+		r.spent.interrupted.Store(true)
+	}
+	switch {
+	case err == nil:
+		return trace, nil
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case j.id != 0:
+		return nil, fmt.Errorf("CAPE task %d: %w", j.id, err)
+	}
+	return nil, err
+}
+
+func (r *Runner) run(ctx context.Context, j *job) (*feedback.Trace, error) {
+	leave, err := r.guests.enter(ctx, func() error { return r.recall(ctx, j) })
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	r.spent.keep(j.marker)
+	defer j.watcher.vacate(j)
+	if err := r.submit(ctx, j); err != nil {
+		return nil, err
+	}
+	r.cleanUp(ctx, journalLag)
+	for {
+		task, err := r.await(ctx, j)
+		if err != nil {
+			return nil, err
+		}
+		log, err := r.fetch(ctx, task.ID)
+		if errors.Is(err, capeclient.ErrNotReady) {
+			continue // someone is having it processed again
+		}
+		if err != nil {
+			return nil, err
+		}
+		return r.read(j, task, log)
+	}
+}
+
+// lost returns an error after which the campaign goes on.
+func lost(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", runner.ErrRunLost, fmt.Errorf(format, args...))
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}

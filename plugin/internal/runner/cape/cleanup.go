@@ -1,0 +1,106 @@
+package cape
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cape-multipath/multipath/capeclient"
+)
+
+const (
+	// journalLag is how long a task outlives its trial. Until the campaign has
+	// written the trace down, a resumed one needs the task, or would submit it again.
+	journalLag = 10 * time.Second
+	// closeTime leaves room for a few requests under CAPE's default throttle.
+	closeTime = 2 * time.Minute
+)
+
+// spentTasks are those that the setting CleanUp will delete.
+type spentTasks struct {
+	// interrupted says that a trial was left under way, so the campaign may be
+	// resumed, and will then clean up.
+	interrupted atomic.Bool
+	forbidden   atomic.Bool
+
+	mu    sync.Mutex
+	tasks []spentTask
+}
+
+type spentTask struct {
+	id     int
+	marker marker
+	since  time.Time
+}
+
+func (r *Runner) spend(j *job) {
+	if r.options.CleanUp && !j.Full && j.id != 0 {
+		r.spent.add(j.id, j.marker)
+	}
+}
+
+func (r *Runner) spendEarlier(tasks []capeclient.Task) {
+	for i := range tasks {
+		if r.options.CleanUp && !markerOf(&tasks[i]).full() {
+			r.spent.add(tasks[i].ID, markerOf(&tasks[i]))
+		}
+	}
+}
+
+func (s *spentTasks) add(id int, m marker) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tasks = append(s.tasks, spentTask{id, m, time.Now()})
+}
+
+// keep spares the task that a resumed trial is about to adopt.
+func (s *spentTasks) keep(m marker) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tasks = slices.DeleteFunc(s.tasks, func(task spentTask) bool { return task.marker == m })
+}
+
+// take returns the oldest task, if it has been spent for so long.
+func (s *spentTasks) take(age time.Duration) (task spentTask, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.tasks) == 0 || time.Since(s.tasks[0].since) < age {
+		return task, false
+	}
+	task, s.tasks = s.tasks[0], s.tasks[1:]
+	return task, true
+}
+
+// Close deletes the last tasks of a finished campaign, if CleanUp is set. Call
+// it once the campaign's runs are safely kept. Failures are only logged.
+func (r *Runner) Close() {
+	if r.spent.interrupted.Load() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), closeTime)
+	defer cancel()
+	r.cleanUp(ctx, 0)
+}
+
+func (r *Runner) cleanUp(ctx context.Context, age time.Duration) {
+	for ctx.Err() == nil && !r.spent.forbidden.Load() {
+		spent, ok := r.spent.take(age)
+		if !ok {
+			return
+		}
+		// On SQLite the id may be someone else's by now.
+		task, err := r.client.View(ctx, spent.id)
+		if err == nil && markerOf(task) == spent.marker && task.Status.Final() {
+			err = r.client.Delete(ctx, task.ID, task.Status)
+		}
+		if errors.Is(err, capeclient.ErrDisabled) {
+			r.spent.forbidden.Store(true)
+		}
+		if err != nil && !errors.Is(err, capeclient.ErrNotFound) && !errors.Is(err, context.Canceled) {
+			r.options.Log.Warnf("a trial's task stays in CAPE: %v", err)
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package cape
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/cape-multipath/multipath/mutators/catalog"
+	"github.com/cape-multipath/multipath/mutators/policy"
+	"github.com/cape-multipath/multipath/plugin/internal/runner"
+)
+
+const (
+	// dropInVersion is that of the options and uploads which we share with the drop-ins.
+	dropInVersion = 1
+	// maxOptions is well within the 2.5 MB that CAPE takes for a whole form.
+	maxOptions = 1 << 20
+)
+
+// about is what the drop-ins need to know of a trial, whose file only the hook layer reads.
+type about struct {
+	Version int          `json:"version"`
+	Launch  launch       `json:"launch"`
+	Rules   []string     `json:"rules,omitempty"`
+	Forged  []string     `json:"forged,omitempty"`
+	Trial   runner.Trial `json:"trial"`
+}
+
+func (r *Runner) newJob(trial runner.Trial) (*job, error) {
+	plan, err := r.platform.plan(r.sample, trial)
+	if err != nil {
+		return nil, err
+	}
+	if strings.ContainsFunc(plan.launch.Arguments, unicode.IsControl) {
+		return nil, lost("the arguments %q hold a control character, which CAPE cannot pass on", plan.launch.Arguments)
+	}
+	plan.launch.Name = cmp.Or(plan.launch.Name, r.template.rename)
+	j := &job{Trial: trial, plan: plan, submission: r.template.submission}
+	j.marker = newMarker(r.template.prefix, j)
+
+	details := about{Version: dropInVersion, Launch: plan.launch, Forged: forged(trial.Policy), Trial: trial}
+	for _, rule := range trial.Policy.Rules {
+		details.Rules = append(details.Rules, rule.String())
+	}
+	text, err := json.Marshal(details)
+	if err != nil {
+		return nil, err
+	}
+	options := r.template.options
+	if !trial.Full {
+		options = setOptions(options, r.platform.lean...)
+	}
+	if slices.ContainsFunc(trial.Policy.Rules, func(rule policy.Rule) bool { return rule.Op == policy.Time }) {
+		// capemon's own skipping would fight the virtual clock.
+		options = setOptions(options, "force-sleepskip=0")
+	}
+	options = setOptions(options, j.marker.filter(), optionAbout+"="+pack(text), optionPolicy+"="+pack(plan.file))
+
+	s := &j.submission
+	s.Options, s.Timeout = strings.Join(options, ","), trial.Timeout
+	s.Custom = fmt.Sprintf("multipath trial %d", trial.Number)
+	if parent := r.options.Parent; parent != nil {
+		s.Custom += fmt.Sprintf(" of task %d", parent.ID)
+		if parent.Visibility == tenant && r.inTenant.Load() {
+			s.Visibility = tenant
+		}
+	}
+	if len(s.Options) > maxOptions {
+		return nil, lost("the trial takes %d KiB of options, and the limit is %d", len(s.Options)>>10, maxOptions>>10)
+	}
+	return j, nil
+}
+
+func pack(data []byte) string {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, _ = w.Write(data) // a Buffer does not fail
+	_ = w.Close()
+	return hex.EncodeToString(packed.Bytes())
+}
+
+// forged lists the things and values that a policy puts into a run.
+func forged(p policy.Policy) []string {
+	var all []string
+	for _, rule := range p.Rules {
+		switch rule.Op {
+		case policy.Succeed:
+			all = append(all, rule.Subject)
+		case policy.Retarget:
+			if family := catalog.FamilyNamed(rule.Family); family != nil && family.Shape == catalog.Data {
+				all = append(all, rule.Subject)
+			}
+			all = append(all, string(rule.Value))
+		case policy.Edit:
+			all = append(all, rule.Add...)
+		default:
+		}
+	}
+	slices.Sort(all)
+	return slices.DeleteFunc(slices.Compact(all), func(value string) bool { return value == "" })
+}

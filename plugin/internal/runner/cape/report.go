@@ -1,0 +1,148 @@
+package cape
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cape-multipath/multipath/capeclient"
+	"github.com/cape-multipath/multipath/feedback"
+)
+
+const (
+	// maxFetches bounds the downloads of a report that is cut each time.
+	maxFetches = 4
+	// maxClockError allows for time zones: CAPE sets a guest's local time to a
+	// date in UTC, and the guest reports UTC.
+	maxClockError = 15 * time.Hour
+	// trialSignature is added by our reporting module, and says nothing of the sample.
+	trialSignature = "multipath_trial"
+)
+
+// fetch reads a task's report as it streams in.
+func (r *Runner) fetch(ctx context.Context, id int) (*feedback.Log, error) {
+	for try := 1; ; try++ {
+		var body io.ReadCloser
+		err := r.patiently(ctx, func() (err error) {
+			body, err = r.client.Report(ctx, id)
+			return err
+		})
+		if errors.Is(err, capeclient.ErrNotFound) {
+			return nil, lost("%w", err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		log, err := feedback.ReadReport(body)
+		_ = body.Close()
+		cut := errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, capeclient.ErrUnavailable)
+		switch {
+		case err == nil:
+			return log, nil
+		case !cut || try == maxFetches:
+			return nil, lost("its report cannot be read: %w", err)
+		}
+		if err := sleep(ctx, r.options.PollInterval<<try); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// read makes a trace of a report. CAPE calls a task reported whatever went wrong in its guest.
+func (r *Runner) read(j *job, task *capeclient.Task, log *feedback.Log) (*feedback.Trace, error) {
+	if err := diagnose(log); err != nil {
+		return nil, err
+	}
+	trace, err := j.plan.read(log.Traces, log)
+	switch {
+	case errors.Is(err, feedback.ErrNoTrace) && len(log.Processes) == 0:
+		return nil, lost("the sample did not run%s", lastWords(log))
+	case errors.Is(err, feedback.ErrNoTrace) || errors.Is(err, feedback.ErrTooLarge):
+		return nil, lost("%w%s", err, lastWords(log))
+	case err != nil:
+		return nil, err
+	}
+	facts := log.Task
+	facts.ID, facts.Machine, facts.Route = task.ID, cmp.Or(task.Guest, facts.Machine), cmp.Or(facts.Route, r.options.Route)
+	facts.Signatures = slices.DeleteFunc(facts.Signatures, func(name string) bool { return name == trialSignature })
+	if err := r.guests.ranOn(facts.Machine); err != nil {
+		return nil, err
+	}
+	trace.Task = &facts
+
+	trace.Warnings = append(trace.Warnings, r.template.warnings...)
+	for _, text := range log.Errors {
+		trace.Partial = true
+		trace.Warnings = append(trace.Warnings, excerpt(text))
+	}
+	if want := cmp.Or(j.submission.Clock, task.Clock); !want.IsZero() && !trace.Clock.IsZero() && trace.Clock.Sub(want).Abs() > maxClockError {
+		trace.Warnings = append(trace.Warnings, fmt.Sprintf(
+			"the guest's date did not take: it was %s, and should have been %s (turn off its time synchronisation, and run the agent as an administrator)",
+			trace.Clock.Format(time.DateOnly), want.Format(time.DateOnly)))
+	}
+	return trace, nil
+}
+
+// Texts of our drop-ins, and of CAPE's analyzer.
+const (
+	guestSilent  = "the guest module did not report"
+	launchFailed = "cannot launch the sample"
+	install      = "run `multipath install`"
+)
+
+var (
+	missingDLL     = regexp.MustCompile(`(?i)(?:FileNotFoundError|No such file).*(multipath(?:32|64)\.dll)`)
+	missingPackage = regexp.MustCompile(`(?i)unable to import package.*multipath`)
+	analyzerRan    = regexp.MustCompile(`Started auxiliary module|Analysis completed`)
+	errorLine      = regexp.MustCompile(`(?m)^(?:.*(?:ERROR|CRITICAL): .*|[\w.]+(?:Error|Exception): .*)$`)
+)
+
+// diagnose returns the reason, if there is one, why the guest cannot have enforced the trial.
+func diagnose(log *feedback.Log) error {
+	if !log.Installed {
+		return errors.New("its report lacks the key \"multipath\", so our reporting module did not run: " +
+			install + " on CAPE's host and on each worker, then restart cape and cape-processor")
+	}
+	if dll := missingDLL.FindStringSubmatch(log.DebugLog); dll != nil && len(log.Traces) == 0 {
+		return fmt.Errorf("%s is missing from CAPE's analyzer/windows/dll: %s", dll[1], install)
+	}
+	for _, text := range log.Errors {
+		switch {
+		case strings.Contains(text, install):
+			return errors.New(excerpt(text))
+		case len(log.Traces) > 0:
+		case text == guestSilent && missingPackage.MatchString(log.DebugLog):
+			return errors.New("our package is missing from CAPE's analyzer/linux: " + install)
+		case text == guestSilent && (len(log.Processes) > 0 || analyzerRan.MatchString(log.DebugLog)):
+			return errors.New("the sample ran without its policy, since our guest module was not loaded: " +
+				install + " on CAPE's host and on each worker, then restart cape")
+		case text == guestSilent:
+			return lost("the guest died, or never started its analyzer%s", lastWords(log))
+		case strings.HasPrefix(text, launchFailed):
+			return lost("%s", excerpt(text))
+		default:
+			return errors.New(excerpt(text))
+		}
+	}
+	return nil
+}
+
+// lastWords gives CAPE's own last complaint, to follow a sentence of ours.
+func lastWords(log *feedback.Log) string {
+	complaints := append(errorLine.FindAllString(log.DebugLog, -1), log.DebugErrors...)
+	if len(complaints) == 0 {
+		return ""
+	}
+	return "; CAPE's last error was: " + excerpt(complaints[len(complaints)-1])
+}
+
+// excerpt makes a guest's text fit for a message.
+func excerpt(text string) string {
+	return feedback.Printable(fmt.Sprintf("%.300s", strings.TrimSpace(text)))
+}

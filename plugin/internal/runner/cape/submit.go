@@ -1,0 +1,108 @@
+package cape
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/cape-multipath/multipath/capeclient"
+)
+
+// A submission whose reply we lack may still be in CAPE's hands, so its task is
+// looked for over this many poll intervals before it counts as not made.
+const (
+	settleAfterError  = 2  // CAPE itself answered, and so has finished with it
+	settleAfterResume = 10 // the time to restart has passed as well
+	settleAfterLoss   = 40
+)
+
+// maxSubmissions bounds those that fail though CAPE is there, and make no task.
+const maxSubmissions = 3
+
+// submit gives the job its task, and never makes a second.
+func (r *Runner) submit(ctx context.Context, j *job) error {
+	if j.Resumed {
+		if err := r.adopt(ctx, j, settleAfterResume); err != nil || j.id != 0 {
+			return err
+		}
+	}
+	for failures := 0; ; {
+		j.submission.Machine = j.watcher.occupy(j, r.guests.choices())
+		ids, err := r.send(ctx, j)
+		switch {
+		case err == nil && len(ids) > 1:
+			return fmt.Errorf("CAPE unpacked the sample into the tasks %v: explore each of its files alone", ids)
+		case err == nil:
+			j.id = ids[0]
+			return nil
+		case j.submission.Machine != "" && strings.Contains(err.Error(), "does not exist. Available"):
+			r.guests.unknown(j.submission.Machine)
+			continue
+		case !errors.Is(err, capeclient.ErrMaybeSubmitted) || ctx.Err() != nil:
+			return err
+		}
+		settle := settleAfterLoss
+		if reply, ok := errors.AsType[*capeclient.Error](err); ok && reply.StatusCode == http.StatusInternalServerError {
+			settle = settleAfterError
+		}
+		r.options.Log.Warnf("%v: looking for its task", err)
+		if err := r.adopt(ctx, j, settle); err != nil || j.id != 0 {
+			return err
+		}
+		if failures++; failures == maxSubmissions {
+			return err
+		}
+	}
+}
+
+// send waits for a CAPE that takes no connection, and repeats nothing else.
+func (r *Runner) send(ctx context.Context, j *job) (ids []int, err error) {
+	outage := r.patiently(ctx, func() error {
+		ids, err = r.client.Submit(ctx, j.submission)
+		if errors.Is(err, capeclient.ErrMaybeSubmitted) {
+			return errUnsure
+		}
+		return err
+	})
+	if errors.Is(outage, errUnsure) {
+		return nil, err
+	}
+	return ids, outage
+}
+
+var errUnsure = errors.New("no telling whether CAPE is there")
+
+// adopt sets the job's id, if CAPE has a task with its marker within so many poll intervals.
+func (r *Runner) adopt(ctx context.Context, j *job, settle int) error {
+	for pause := 1; ; pause *= 2 {
+		tasks, err := r.list(ctx, capeclient.Filter{Option: j.marker.filter()})
+		if err != nil {
+			return fmt.Errorf("looking for the task of trial %d: %w", j.Number, err)
+		}
+		for i := range tasks {
+			// The newest, since one that the operator rescheduled has the same marker.
+			if markerOf(&tasks[i]) == j.marker {
+				j.id = max(j.id, tasks[i].ID)
+			}
+		}
+		if j.id != 0 || settle == 0 {
+			return nil
+		}
+		pause = min(pause, settle)
+		settle -= pause
+		if err := sleep(ctx, time.Duration(pause)*r.options.PollInterval); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *Runner) list(ctx context.Context, filter capeclient.Filter) (tasks []capeclient.Task, err error) {
+	err = r.patiently(ctx, func() error {
+		tasks, err = r.client.List(ctx, filter)
+		return err
+	})
+	return tasks, err
+}
