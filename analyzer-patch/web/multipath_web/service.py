@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 # Seconds to connect and to answer. A service that hangs must not use up CAPE's web workers.
 TIMEOUT = (3, 20)
-ASK_OPERATOR = " The operator can find the cause with `multipath doctor`."
+ASK_OPERATOR = " The operator can find the cause with multipath doctor."
 
 Campaign = dict[str, Any]
 

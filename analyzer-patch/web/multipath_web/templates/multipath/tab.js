@@ -3,8 +3,8 @@
   const POLL_MS = 5000;
   const part = (name) => document.getElementById("multipath-" + name);
 
-  const tabs = document.getElementById("reportTabs");
-  tabs.insertBefore(part("item").content, tabs.children[1] ?? null);
+  // After CAPE's own tabs, which keep their keyboard shortcuts.
+  [...document.querySelectorAll("#reportTabs [role=tab]")].at(-1).parentElement.after(part("item").content);
   document.getElementById("overview").after(part("pane").content);
   const pane = document.getElementById("multipath");
 
