@@ -164,6 +164,14 @@ def test_report_page_has_the_tab_or_the_notice(info, tab, notice):
 
 
 @pytest.mark.parametrize(
+    ("custom", "linked"), [("multipath trial 2 of task 4", True), ("multipath trial 4", False), (f"x of task {HOSTILE}", False)]
+)
+def test_a_trial_links_to_its_campaign(custom, linked):
+    page = render_to_string("analysis/report.html", {"analysis": {"info": {"options": {"mp-trial": "x"}, "custom": custom}}})
+    assert ('href="/analysis/4/#multipath"' in page, "href" in page) == (linked, linked)
+
+
+@pytest.mark.parametrize(
     ("state", "live", "action"),
     [("waiting", True, "cancel"), ("running", True, "cancel"), ("finished", False, "continue"), ("failed", False, "continue")],
 )
@@ -189,7 +197,11 @@ def test_a_deleted_tasks_campaign_is_not_shown_under_its_id(service, task, added
 def test_actions_reach_the_service(service):
     for action, runs in (("start", ""), ("continue", " 20 "), ("cancel", "")):
         assert ask("post", f"/multipath/1/{action}/", runs=runs).json()["live"]
-    assert posts(service) == [("", {"task_id": 1, "user": ALICE}), ("/c1/continue", {"runs": 20, "user": ALICE}), ("/c1/cancel", None)]
+    assert posts(service) == [
+        ("", {"task_id": 1, "user": ALICE}),
+        ("/c1/continue", {"runs": 20, "user": ALICE}),
+        ("/c1/cancel", None),
+    ]
 
 
 @pytest.mark.parametrize("runs", ["0", "-1", "1.5", "many", "²", "9" * 5000])

@@ -90,6 +90,8 @@ def download(request: HttpRequest, task: Any, name: str) -> HttpResponse:
     campaign = service.find(task)
     if campaign is None:
         return _error(NO_CAMPAIGN, 404)
-    reply = HttpResponse(service.get(campaign, "result" if name == "result.json" else name), content_type="application/octet-stream")
+    reply = HttpResponse(
+        service.get(campaign, "result" if name == "result.json" else name), content_type="application/octet-stream"
+    )
     reply["Content-Disposition"] = f'attachment; filename="multipath-{task.id}-{name.replace("policies/", "policy-")}"'
     return reply
