@@ -34,7 +34,6 @@ lint:
 	ruff format --check
 	for tree in $(PYTHON_SOURCES); do mypy $$tree || exit; done
 	shellcheck .ci/run .ci/setup
-	shellcheck --shell=sh --severity=warning plugin/internal/runner/wine/prefix.sh
 
 bench:
 	@.ci/setup local test
