@@ -38,6 +38,8 @@ type Dir struct {
 	Runs int
 
 	db *store.DB
+	// made is the path of the folder, if Open made it.
+	made string
 }
 
 type storedClaim struct {
@@ -51,11 +53,15 @@ func Open(path string, claim Claim) (*Dir, error) {
 	if exists(path, "result.json") && !exists(path, databaseFile) {
 		return nil, fmt.Errorf("%s holds a result that cannot be continued, as %s is gone; %s", path, databaseFile, wayOut)
 	}
+	d := &Dir{}
+	if _, err := os.Lstat(path); errors.Is(err, os.ErrNotExist) {
+		d.made = path
+	}
 	db, err := store.Open(filepath.Join(path, databaseFile))
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the result to %s: %w", path, err)
 	}
-	d := &Dir{db: db}
+	d.db = db
 	if err := d.claim(path, claim); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -117,8 +123,16 @@ func NewID() string {
 	return strings.ToLower(rand.Text()[:16])
 }
 
-// Close lets another process open the folder.
-func (d *Dir) Close() error { return d.db.Close() }
+// Close lets another process open the folder. A new one in which no run was
+// started is taken away again.
+func (d *Dir) Close() error {
+	entries, err := d.Journal.Entries()
+	if err = errors.Join(err, d.db.Close()); err != nil || d.made == "" || len(entries) > 0 {
+		return err
+	}
+	database := filepath.Join(d.made, databaseFile)
+	return errors.Join(os.Remove(database), os.Remove(database+".lock"), os.Remove(d.made))
+}
 
 func exists(dir, name string) bool {
 	_, err := os.Stat(filepath.Join(dir, name))

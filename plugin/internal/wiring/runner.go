@@ -3,11 +3,43 @@ package wiring
 import (
 	"context"
 	"fmt"
+	"strings"
 
+	"github.com/cape-multipath/multipath/plugin/internal/executable"
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
+	"github.com/cape-multipath/multipath/plugin/internal/runner/cape"
 )
 
 // Runner returns a runner for the subject's sample.
-func (w *Wiring) Runner(_ context.Context, subject Subject) (runner.Runner, error) {
-	return nil, fmt.Errorf("the %s runner cannot run %q yet", w.kind, subject.Sample.Name)
+func (w *Wiring) Runner(ctx context.Context, subject Subject) (runner.Runner, error) {
+	if w.kind == CAPE {
+		return w.capeRunner(subject)
+	}
+	info, err := executable.Identify(subject.Sample)
+	if err != nil {
+		return nil, err
+	}
+	return nil, fmt.Errorf("no local runner for %v yet: %w", info.Kind, ctx.Err())
+}
+
+func (w *Wiring) capeRunner(subject Subject) (runner.Runner, error) {
+	trials := w.config.Trials
+	if strings.ContainsAny(subject.Export, ",=") {
+		return nil, fmt.Errorf("CAPE cannot be given the export %q", subject.Export)
+	}
+	if subject.Export != "" {
+		trials.Options = strings.TrimPrefix(trials.Options+",function="+subject.Export, ",")
+	}
+	return cape.New(w.Client, subject.Sample, cape.Options{
+		Campaign:     subject.Campaign,
+		Parent:       subject.Parent,
+		Route:        trials.Route,
+		Priority:     trials.Priority,
+		Extra:        trials.Options,
+		Pool:         trials.Pool,
+		CleanUp:      trials.CleanUp,
+		PollInterval: w.config.CAPE.PollInterval,
+		Patient:      subject.Patient,
+		Log:          w.log,
+	})
 }

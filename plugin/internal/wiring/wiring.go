@@ -14,6 +14,7 @@ import (
 	"github.com/cape-multipath/multipath/plugin/internal/campaign"
 	"github.com/cape-multipath/multipath/plugin/internal/config"
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
+	"github.com/cape-multipath/multipath/plugin/internal/runner/cape"
 )
 
 // A Kind says where samples run. It serves as the value of --runner.
@@ -59,6 +60,8 @@ type Subject struct {
 	Parent *capeclient.Task
 	// Export is the function through which a DLL is started, if not its first.
 	Export string
+	// Patient waits for a CAPE that is away even at the first contact.
+	Patient bool
 }
 
 // New reads the files that the settings name. It makes no request.
@@ -89,7 +92,7 @@ func NewClient(cfg config.CAPE, log logrus.FieldLogger) (*capeclient.Client, err
 }
 
 // Campaign returns a campaign with its runner, its mutator and the settings'
-// budget. Calling stop ends the outside mutators.
+// budget. Once it has ended, stop ends the outside mutators and cleans up on CAPE.
 func (w *Wiring) Campaign(ctx context.Context, subject Subject) (c campaign.Config, stop func(), err error) {
 	run, err := w.Runner(ctx, subject)
 	if err != nil {
@@ -97,7 +100,13 @@ func (w *Wiring) Campaign(ctx context.Context, subject Subject) (c campaign.Conf
 	}
 	settings := w.config.Campaign
 	builtIn := operators.New(operators.Sources{Sample: subject.Sample.Data, Dictionary: w.dictionary})
-	mutator, stop := operators.WithPlugins(builtIn, settings.Plugins, w.log)
+	mutator, stopPlugins := operators.WithPlugins(builtIn, settings.Plugins, w.log)
+	stop = func() {
+		stopPlugins()
+		if onCAPE, ok := run.(*cape.Runner); ok {
+			onCAPE.Close()
+		}
+	}
 	return campaign.Config{
 		Sample:   Describe(subject.Sample),
 		Runner:   run,
