@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/cape-multipath/multipath/mutators/catalog"
-	"github.com/cape-multipath/multipath/mutators/policy"
 )
 
 // What is kept of a log. A process's share keeps one busy service from
@@ -125,7 +124,8 @@ func (r *callReader) add(c *call) {
 }
 
 func (r *callReader) addModule(path string, base uint64) {
-	if path != "" && base != 0 && !r.bases.has(base) && r.afford(len(path)) {
+	isAlias := strings.HasPrefix(path, "api-ms-") || strings.HasPrefix(path, "ext-ms-")
+	if path != "" && !isAlias && base != 0 && !r.bases.has(base) && r.afford(len(path)) {
 		r.bases.add(base)
 		r.modules = append(r.modules, module{span{base: base}, path})
 	}
@@ -146,7 +146,7 @@ func (r *callReader) addRow(c *call, row *catalog.Logged, address uint64, from *
 		return
 	}
 	from.note(row)
-	key := eventKey{address, fact{row.Family, row.Effect, policy.Fold(subject)}}
+	key := eventKey{address, fact{row.Family, row.Effect, loggedForm(subject)}}
 	e := r.seen[key]
 	if e == nil {
 		if from.events >= maxCallerEvents {
@@ -175,7 +175,7 @@ func (r *callReader) addRow(c *call, row *catalog.Logged, address uint64, from *
 func (c *caller) note(row *catalog.Logged) {
 	c.family = cmp.Or(c.family, row.Family)
 	c.library = c.library || row.Family != "" && row.Family != c.family ||
-		row.Effect == catalog.LibraryLoad || row.Effect == catalog.ProcessStart
+		row.Effect == catalog.LibraryLoad || row.Effect == catalog.ProcessStart || row.Effect == catalog.NetRequest
 }
 
 func isList(family string) bool { return catalog.FamilyNamed(family).Shape == catalog.List }

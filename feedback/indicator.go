@@ -43,6 +43,9 @@ func Indicators(actions []Action, p policy.Policy) []Indicator {
 		}
 	}
 	for _, action := range actions {
+		if action.Indirect && action.LogOnly {
+			continue // Windows' own housekeeping
+		}
 		switch kind := indicatorKinds[action.Effect]; kind {
 		case "":
 		case "host":

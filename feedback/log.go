@@ -121,7 +121,7 @@ func (l *Log) placeModules() {
 	for _, m := range monitorLine.FindAllStringSubmatch(l.DebugLog, maxProcesses) {
 		if p := l.byPID[atoi(m[1])]; p != nil {
 			p.image.base = cmp.Or(p.image.base, number(m[3]))
-			p.modules = append(p.modules, module{span{base: number(m[2])}, monitor})
+			p.modules = append(p.modules, module{span{base: number(m[2])}, "capemon.dll"})
 		}
 	}
 	for _, m := range libraryLine.FindAllStringSubmatch(l.DebugLog, maxRecords) {
@@ -137,7 +137,7 @@ func (l *Log) placeModules() {
 	}
 	l.system = l.system.sorted()
 	for _, p := range l.Processes {
-		p.modules = append(layout{{p.image, p.Path}, {p.dll, theSample}}, p.modules...).sorted()
+		p.modules = append(layout{{p.image, p.Path}, {p.dll, `.\sample`}}, p.modules...).sorted()
 	}
 }
 
@@ -184,9 +184,8 @@ func (l *Log) Trace() *Trace {
 			continue
 		}
 		for _, e := range p.events {
-			if site, origin := l.siteOf(p, e.caller); origin != fromMonitor {
-				a.addEvent(l, e, site, origin == fromSystem || p.callers[e.caller].library)
-			}
+			site, system := l.siteOf(p, e.caller)
+			a.addEvent(l, e, site, system || p.callers[e.caller].library)
 		}
 	}
 	a.addLogFacts(l)
@@ -211,7 +210,8 @@ func (a *assembly) addEvent(l *Log, e *event, site policy.Site, library bool) {
 		return
 	}
 	action := Action{API: e.api, Site: site, Effect: e.effect, Target: e.subject, Detail: e.value, Failed: !e.ok, LogOnly: true}
-	action.Indirect = library && e.effect != catalog.ProcessStart && (strings.HasPrefix(e.api, "Nt") || strings.HasPrefix(e.api, "Reg"))
+	lowLevel := strings.HasPrefix(e.api, "Nt") || strings.HasPrefix(e.api, "Reg") || e.effect == catalog.LibraryLoad
+	action.Indirect = library && lowLevel && e.effect != catalog.ProcessStart
 	if e.other != 0 {
 		action.Target = "" // an id differs from run to run
 		if other := l.byPID[e.other]; other != nil {

@@ -148,8 +148,10 @@ func requestURL(endpoint, path string) string {
 	return "http://" + strings.TrimSuffix(endpoint, ":80") + path
 }
 
-// asLogged escapes text as CAPE does. The reverse is ambiguous: C:\xdata.
-func asLogged(text string) string {
+// loggedForm is equal for the hook layer's and the log's spelling of a subject.
+// It escapes as CAPE does, since the reverse is ambiguous (C:\xdata), and drops
+// the step that Windows adds to a 32-bit program's keys.
+func loggedForm(text string) string {
 	var out strings.Builder
 	for _, r := range text {
 		if r > '~' {
@@ -158,5 +160,5 @@ func asLogged(text string) string {
 			out.WriteRune(r)
 		}
 	}
-	return out.String()
+	return strings.Replace(strings.ToLower(out.String()), `\wow6432node`, "", 1)
 }

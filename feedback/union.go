@@ -82,7 +82,7 @@ func (u *union) ours(e *event) bool {
 func (u *union) addUntraced(p *Process) {
 	u.blind(unwatched(p.Path))
 	for _, e := range p.events {
-		if site, origin := u.log.siteOf(p, e.caller); origin == fromProgram && !u.ours(e) {
+		if site, system := u.log.siteOf(p, e.caller); !system && !u.ours(e) {
 			u.add(e, site, p.callers[e.caller].library, u.traced)
 		}
 	}
@@ -96,8 +96,8 @@ func (u *union) addTraced(p *Process, v *view) {
 	for _, e := range p.events {
 		site, watched := v.siteOf(e.caller)
 		if !watched {
-			var origin origin
-			if site, origin = u.log.siteOf(p, e.caller); origin != fromProgram {
+			var system bool
+			if site, system = u.log.siteOf(p, e.caller); system {
 				continue
 			}
 			if v.script {
@@ -124,7 +124,7 @@ func (u *union) addTraced(p *Process, v *view) {
 
 // systemSubject matches what Windows' libraries look at for their own ends.
 var systemSubject = regexp.MustCompile(`^([a-z]:\\windows(\\|$)|\\device\\|\\\\\.\\(con|nul|nsi|mountpoint)|local\\sm0:|` +
-	`hkcr|hk(lm|cu|u)(\\(software(\\wow6432node)?(\\(microsoft|policies|classes|wine)\b|$)|system\b|control panel\b|\.default\b)|$))`)
+	`hkcr|hk(lm|cu|u)(\\(software(\\(microsoft|policies|classes|wine)\b|$)|system\b|control panel\b|\.default\b)|$))`)
 
 // couldBeGate errs towards no: one false alarm makes every campaign inconclusive.
 // Libraries and language runtimes read clocks, modules and settings all the time.
@@ -207,8 +207,6 @@ func (v *view) has(e *event) bool {
 	loosely := e.effect == catalog.ProcessStart || e.effect == catalog.NetSend || e.other != 0
 	return v.unplaced.has(e.fact) || loosely && v.unplaced.has(fact{effect: e.effect})
 }
-
-func loggedForm(subject string) string { return policy.Fold(asLogged(subject)) }
 
 // isEscort reports whether Windows or Wine starts this program beside any other.
 func isEscort(path string) bool {

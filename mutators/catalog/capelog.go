@@ -65,14 +65,20 @@ func hasWildcard(c LoggedCall) bool {
 	return strings.ContainsAny(strings.TrimPrefix(c.Text("FileName"), `\\?\`), "*?")
 }
 
+// makesFile leaves out the dispositions that spare a file which is there.
+func makesFile(c LoggedCall) bool {
+	return !opensFile(c) && (!opensOrCreatesFile(c) || !existedBefore(c))
+}
+
 func not(f func(LoggedCall) bool) func(LoggedCall) bool {
 	return func(c LoggedCall) bool { return !f(c) }
 }
 
 var (
-	opensFile     = argIs("CreateDisposition", 1) // FILE_OPEN
-	openedKey     = argIs("Disposition", 2)       // REG_OPENED_EXISTING_KEY
-	objectExisted = argIs("return", 0x40000000)   // STATUS_OBJECT_NAME_EXISTS
+	opensFile          = argIs("CreateDisposition", 1)    // FILE_OPEN
+	opensOrCreatesFile = argIs("CreateDisposition", 2, 3) // FILE_CREATE, FILE_OPEN_IF
+	openedKey          = argIs("Disposition", 2)          // REG_OPENED_EXISTING_KEY
+	objectExisted      = argIs("return", 0x40000000)      // STATUS_OBJECT_NAME_EXISTS
 
 	loggedFile    = args("FileName")
 	loggedKey     = args("FullName", "ObjectAttributes")
@@ -83,8 +89,8 @@ var (
 var loggedFiles = []Logged{
 	{apis: "NtOpenFile NtQueryAttributesFile NtQueryFullAttributesFile", Family: "file", Form: AsPath, Subject: loggedFile},
 	{apis: "NtCreateFile", When: opensFile, Family: "file", Form: AsPath, Subject: loggedFile},
-	{apis: "NtCreateFile", When: argIs("CreateDisposition", 2, 3), Family: "file", Form: AsPath, Subject: loggedFile, Found: existedBefore},
-	{apis: "NtCreateFile", When: not(opensFile), Effect: FileWrite, Form: AsFile, Subject: loggedFile},
+	{apis: "NtCreateFile", When: opensOrCreatesFile, Family: "file", Form: AsPath, Subject: loggedFile, Found: existedBefore},
+	{apis: "NtCreateFile", When: makesFile, Effect: FileWrite, Form: AsFile, Subject: loggedFile},
 	{apis: "FindFirstFileEx*", When: hasWildcard, Family: "folder", Form: AsListing, Subject: loggedFile},
 	{apis: "FindFirstFileEx*", When: not(hasWildcard), Family: "file", Form: AsPath, Subject: loggedFile},
 	{apis: "NtReadFile", Family: "contents", Form: AsFile, Subject: args("HandleName")},

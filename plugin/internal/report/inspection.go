@@ -1,7 +1,6 @@
 package report
 
 import (
-	"encoding/json"
 	"io"
 	"slices"
 	"strings"
@@ -12,9 +11,7 @@ import (
 // InspectionJSON writes all that a CAPE report shows of the sample.
 func InspectionJSON(w io.Writer, log *feedback.Log) error {
 	trace := log.Trace()
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(struct {
+	data, err := encode(struct {
 		Processes  int                  `json:"processes"`
 		Calls      int                  `json:"calls"`
 		Queries    []feedback.Query     `json:"queries"`
@@ -26,6 +23,10 @@ func InspectionJSON(w io.Writer, log *feedback.Log) error {
 		len(log.Processes), log.Calls, trace.Queries, trace.Actions,
 		orEmpty(feedback.Behaviours(trace.Actions)), feedback.CoverageOf(trace).Counts().Score(), orEmpty(trace.Warnings),
 	})
+	if err == nil {
+		_, err = w.Write(data)
+	}
+	return err
 }
 
 // orEmpty makes a list encode as [] and never as null.

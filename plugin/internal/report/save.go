@@ -3,6 +3,7 @@ package report
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ func Save(dir string, result *campaign.Result, links ...Links) error {
 			return err
 		}
 	}
-	if err := saveJSON(filepath.Join(dir, "result.json"), result); err != nil {
+	if err := saveJSON(filepath.Join(dir, "result.json"), withLists(*result)); err != nil {
 		return err
 	}
 	var page bytes.Buffer
@@ -38,17 +39,29 @@ func Save(dir string, result *campaign.Result, links ...Links) error {
 	return replace(filepath.Join(dir, "report.html"), page.Bytes())
 }
 
+// withLists spares readers of result.json a null where they expect a list.
+func withLists(result campaign.Result) campaign.Result {
+	result.Findings, result.Trials = orEmpty(result.Findings), orEmpty(result.Trials)
+	result.Baseline.Queries, result.Baseline.Actions = orEmpty(result.Baseline.Queries), orEmpty(result.Baseline.Actions)
+	return result
+}
+
 func saveJSON(path string, value any) error {
-	data, err := json.MarshalIndent(value, "", "  ")
+	data, err := encode(value)
 	if err != nil {
 		return fmt.Errorf("saving %s: %w", path, err)
 	}
-	return replace(path, append(data, '\n'))
+	return replace(path, data)
+}
+
+func encode(value any) ([]byte, error) {
+	data, err := json.MarshalIndent(value, "", "  ")
+	return append(data, '\n'), err
 }
 
 // replace leaves the old file in place unless all of the new one is on disk.
 func replace(path string, data []byte) error {
-	temp, err := os.CreateTemp(filepath.Dir(path), ".saving-*")
+	temp, err := os.Create(filepath.Join(filepath.Dir(path), ".saving-"+rand.Text())) // unlike CreateTemp, it obeys the umask
 	if err != nil {
 		return fmt.Errorf("saving %s: %w", path, err)
 	}

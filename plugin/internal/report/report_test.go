@@ -1,0 +1,219 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/mutators/policy"
+	"github.com/cape-multipath/multipath/plugin/internal/campaign"
+	"github.com/cape-multipath/multipath/plugin/internal/testkit"
+)
+
+func frozenResult(t *testing.T) (*campaign.Result, []byte) {
+	t.Helper()
+	data, err := os.ReadFile(testkit.Path(t, "testdata/formats/result-1.json"))
+	require.NoError(t, err)
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	result := &campaign.Result{}
+	require.NoError(t, decoder.Decode(result))
+	return result, data
+}
+
+const (
+	markup    = `"'></code></title></style><script>window.hacked=1</script><img src=x onerror="window.hacked=1">{{.}}`
+	invisible = "\x1b[2J\r\n\x00\x7f\u009b\u202e\u2066\u200b\xff"
+	escaped   = `\x1b[2J\x0d\x0a\x00\x7f\u009b\u202e\u2066\u200b\xff`
+)
+
+// hostileResult has markup and control characters in every string, whatever
+// fields are added later, but for those that choose what is drawn.
+func hostileResult(t *testing.T) *campaign.Result {
+	t.Helper()
+	result, _ := frozenResult(t)
+	var poison func(v reflect.Value)
+	poison = func(v reflect.Value) {
+		switch v.Interface().(type) {
+		case campaign.FindingKind, feedback.Verdict, policy.Policy:
+			return
+		case map[string]string:
+			v.Set(reflect.ValueOf(map[string]string{markup + invisible: "{\"a\":\"<b>\u202e\"}", "b": markup + invisible}))
+			return
+		}
+		switch v.Kind() {
+		case reflect.String:
+			v.SetString(invisible + markup)
+		case reflect.Pointer:
+			if !v.IsNil() {
+				poison(v.Elem())
+			}
+		case reflect.Struct:
+			for i := range v.NumField() {
+				poison(v.Field(i))
+			}
+		case reflect.Slice:
+			for i := range v.Len() {
+				poison(v.Index(i))
+			}
+		default:
+		}
+	}
+	poison(reflect.ValueOf(result))
+	return result
+}
+
+func rendered(t *testing.T, draw func(io.Writer, *campaign.Result, Links) error, result *campaign.Result, cape string) string {
+	t.Helper()
+	var out strings.Builder
+	require.NoError(t, draw(&out, result, Links{CAPE: cape}))
+	return out.String()
+}
+
+func assertPrintable(t *testing.T, text string) {
+	t.Helper()
+	for line := range strings.SplitSeq(text, "\n") {
+		assert.Equal(t, feedback.Printable(line), line)
+	}
+}
+
+func TestSaveKeepsTheFrozenFormat(t *testing.T) {
+	result, frozen := frozenResult(t)
+	dir := filepath.Join(t.TempDir(), "new")
+	require.NoError(t, Save(dir, result))
+	require.NoError(t, Save(dir, result), "a running campaign saves again and again")
+
+	saved, err := os.ReadFile(filepath.Join(dir, "result.json"))
+	require.NoError(t, err)
+	var was, is map[string]any
+	require.NoError(t, json.Unmarshal(frozen, &was))
+	require.NoError(t, json.Unmarshal(saved, &is))
+	assert.Subset(t, is, was)
+	for _, f := range result.Findings {
+		loaded, err := policy.Load(filepath.Join(dir, f.PolicyFile))
+		require.NoError(t, err)
+		assert.Equal(t, f.Policy, loaded)
+	}
+	left, err := filepath.Glob(filepath.Join(dir, "*"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{dir + "/policies", dir + "/report.html", dir + "/result.json"}, left)
+}
+
+func TestSaveWritesListsForAnEmptyResult(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, Save(dir, &campaign.Result{}))
+	saved, err := os.ReadFile(filepath.Join(dir, "result.json"))
+	require.NoError(t, err)
+	assert.NotContains(t, string(saved), "null")
+}
+
+func TestFailedSaveKeepsTheOldResult(t *testing.T) {
+	result, _ := frozenResult(t)
+	dir := t.TempDir()
+	require.NoError(t, Save(dir, &campaign.Result{Reason: "the old one"}))
+
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "policies/2.json"), 0o700))
+	require.ErrorContains(t, Save(dir, result), "policies/2.json")
+	result.Findings[0].PolicyFile = "../outside.json"
+	require.ErrorContains(t, Save(dir, result), "is not inside")
+
+	saved, err := os.ReadFile(filepath.Join(dir, "result.json"))
+	require.NoError(t, err)
+	assert.Contains(t, string(saved), "the old one")
+	temporary, _ := filepath.Glob(filepath.Join(dir, "policies/.*"))
+	assert.Empty(t, temporary)
+}
+
+func TestSummary(t *testing.T) {
+	result, _ := frozenResult(t)
+	var out strings.Builder
+	require.NoError(t, Summary(&out, result))
+	t.Log("\n" + out.String())
+	for _, want := range []string{
+		"invoice.exe: strong additions, after 12 runs\n",
+		"Finding 1 (confirmed; first seen in run 6)\n  " + result.Findings[0].Summary,
+		"writes a Run key (persistence, T1547.001)", "host update.example", "policies/1.json",
+		"Finding 2 (dormant evasion, confirmed;", "Stopped: nothing was left to try",
+	} {
+		assert.Contains(t, out.String(), want)
+	}
+}
+
+func TestHostileTextIsPrintableEverywhere(t *testing.T) {
+	result := hostileResult(t)
+	var summary strings.Builder
+	require.NoError(t, Summary(&summary, result))
+	for _, text := range []string{summary.String(), rendered(t, Page, result, "/")} {
+		assertPrintable(t, text)
+		assert.Contains(t, text, escaped)
+	}
+}
+
+func TestLinks(t *testing.T) {
+	result, _ := frozenResult(t)
+	for cape, root := range map[string]string{
+		"/":                            "",
+		"https://cape.example/":        "https://cape.example",
+		"http://u:secret@cape/x/apiv2": "http://cape/x",
+	} {
+		page := rendered(t, Fragment, result, cape)
+		assert.Contains(t, page, `href="`+root+`/analysis/106/"`)
+		assert.Contains(t, page, `href="`+root+`/compare/101/106/"`)
+		assert.NotContains(t, page, "/compare/101/101/")
+	}
+	assert.NotContains(t, rendered(t, Page, result, ""), "/analysis/")
+	assert.NotContains(t, rendered(t, Page, result, "javascript:alert(1)"), "javascript:")
+}
+
+func TestRunningCampaignShowsAsSuch(t *testing.T) {
+	result, _ := frozenResult(t)
+	assert.NotContains(t, rendered(t, Fragment, result, ""), "Running")
+	result.Stopped = ""
+	assert.Regexp(t, "Strong additions so far.*Running", rendered(t, Fragment, result, ""))
+	assert.Regexp(t, "No verdict yet.*Running", rendered(t, Fragment, &campaign.Result{}, ""))
+}
+
+func TestTreeHangsEachPathUnderItsNearestAncestor(t *testing.T) {
+	result, _ := frozenResult(t)
+	var rows []string
+	drawn := newTree(result)
+	for _, n := range drawn.Nodes {
+		rows = append(rows, fmt.Sprintf("%d %s: %s", (n.X-treeMargin)/stepWidth, n.Class, n.Change))
+	}
+	assert.Equal(t, []string{
+		"0 root: the machine as it is",
+		"1 evasion: the list of processes has wireshark.exe",
+		`1 progress: C:\ProgramData\a.cfg exists · the user name is "jmiller"`,
+		"2 revealed: the keyboard is German",
+	}, rows)
+	assert.Equal(t, 8, drawn.Hidden)
+}
+
+func TestLargeAndOddResultsStayBounded(t *testing.T) {
+	result, _ := frozenResult(t)
+	for run := 13; run < 1000; run++ {
+		result.Trials = append(result.Trials, campaign.TrialSummary{
+			Run: run - run%2, Parent: run + run%3 - 1, Rules: []string{"a rule"}, New: feedback.Counts{Actions: 9},
+		})
+	}
+	f := &result.Findings[0]
+	for i := range 20_000 {
+		f.Actions = append(f.Actions, feedback.Action{Target: strings.Repeat("x", 3000)})
+		f.Indicators = append(f.Indicators, feedback.Indicator{Value: fmt.Sprint(i)})
+	}
+	page := rendered(t, Page, result, "/")
+	assert.Less(t, len(page), 1<<20)
+	assert.Contains(t, page, "and 19903 more")
+	assert.Contains(t, page, "→ finding 1")
+	assert.LessOrEqual(t, len(newTree(result).Nodes), maxPaths+1)
+}
