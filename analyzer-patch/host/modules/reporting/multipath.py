@@ -29,10 +29,10 @@ MAX_TEXT = 8 << 20
 MAX_TRACES = 256
 MAX_STATUS = 64 << 10
 MAX_ERRORS = 20
-MAX_ABOUT = 1 << 20
+MAX_ABOUT = 2 << 20
 
 
-class Multipath(Report):  # type: ignore[misc]
+class Multipath(Report):
     order = 1  # before the modules that write the report out
 
     def run(self, results: dict[str, Any]) -> None:
@@ -44,6 +44,9 @@ class Multipath(Report):  # type: ignore[misc]
             results["multipath"] = section
             section["trial"] = options["mp-trial"]
             collect(os.path.join(self.analysis_path, "aux"), section)
+            # minproc=1 leaves no target, and CAPE's page of the task is then an error. With a
+            # hash, this would replace what MongoDB holds of the sample for all its tasks.
+            results.setdefault("target", {"category": "file", "file": {"name": os.path.basename(self.task["target"])}})
             label(results, options.get("mp-about", ""))
         except Exception as error:
             # An exception would fail the task, and hide its report.
@@ -130,6 +133,7 @@ def label(results: dict[str, Any], option: str) -> None:
     about = json.loads(zlib.decompressobj(wbits=31).decompress(bytes.fromhex(option), MAX_ABOUT))
     if about["version"] != VERSION:
         raise ValueError(f"it is of version {VERSION} and the controller of {about['version']}: run `multipath install` again")
+    section["policy"] = about.get("trial", {}).get("policy")
     section["rules"] = [str(rule) for rule in about.get("rules", [])]
     section["forged"] = [str(value) for value in about.get("forged", [])]
     signature["data"] += [{"rule": rule} for rule in section["rules"]]
