@@ -9,6 +9,7 @@ import (
 	"github.com/cape-multipath/multipath/feedback"
 	"github.com/cape-multipath/multipath/mutators"
 	"github.com/cape-multipath/multipath/mutators/policy"
+	"github.com/cape-multipath/multipath/plugin/internal/campaign/strategy"
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
 )
 
@@ -28,8 +29,28 @@ type Config struct {
 	// Journal, if set, lets the campaign go on after its process has ended.
 	Journal Journal
 	// Progress, if set, is called with the result so far after every run.
+	// The callee may keep it.
 	Progress func(*Result)
+
+	// NoPerturbation keeps the search from making calls go wrong.
+	NoPerturbation bool
+	// Perturbation gives Protect, Honeypot and Intrusive for the search's
+	// perturbation rules. The search chooses the other fields.
+	Perturbation policy.Random
+
+	// SearchOnly leaves out all repeats, confirming and minimising, as the
+	// score on gate models demands.
+	SearchOnly bool
+	// Priors, if set, take the place of the built-in ones, to cross-validate them.
+	Priors strategy.Priors
 }
+
+// DefaultBudget is enough to open, minimise and confirm a few gates. Its Runs
+// and RunTimeout also stand in for zeros in another budget.
+var DefaultBudget = Budget{Runs: 60, RunTimeout: time.Minute}
+
+// Strategies returns the names of the strategies, the default first.
+func Strategies() []string { return strategy.Names() }
 
 // A Budget bounds a campaign, which ends at the first bound that it meets. A
 // zero Epochs or Time sets none.
@@ -53,6 +74,12 @@ type Journal interface {
 // stores it as JSON.
 type Entry struct {
 	Trial runner.Trial `json:"trial"`
+	// Purpose, Epoch and Parent are as in a TrialSummary.
+	Purpose string `json:"purpose,omitempty"`
+	Epoch   int    `json:"epoch,omitempty"`
+	Parent  int    `json:"parent,omitempty"`
+	// Elapsed is how much of the budget's time was spent.
+	Elapsed time.Duration `json:"elapsed,omitempty"`
 	// Ended is false in the first entry of a run. The second has a Trace or an Error.
 	Ended bool            `json:"ended,omitempty"`
 	Trace *feedback.Trace `json:"trace,omitempty"`

@@ -1,0 +1,212 @@
+// Package history is a campaign's memory: every run, reduced to the rules that
+// took effect and the features that it showed, less noise.
+//
+// All that a campaign decides follows from its history, so replaying a journal
+// into a new one restores the campaign. No trace is kept.
+package history
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/mutators/policy"
+	"github.com/cape-multipath/multipath/plugin/internal/runner"
+)
+
+// Purpose says why a run is made.
+type Purpose string
+
+// The purposes of a run.
+const (
+	Baseline Purpose = "baseline" // the empty policy; repeats are the controls
+	Longer   Purpose = "longer"   // the empty policy, with more time
+	Start    Purpose = "start"    // the user's policy
+	Search   Purpose = "search"
+	Perturb  Purpose = "perturb"
+	Traps    Purpose = "traps" // a repeat that tells whether the sample minds traps
+	Minimise Purpose = "minimise"
+	Confirm  Purpose = "confirm"
+)
+
+// A Plan is a run that somebody wants made.
+type Plan struct {
+	Policy  policy.Policy
+	Purpose Purpose
+	Traps   runner.Traps
+	Full    bool
+	Epoch   int
+	// Parent is the run whose policy this one is derived from, or 0.
+	Parent int
+}
+
+// A Run is one trial, under way or ended.
+type Run struct {
+	Number, Epoch, Parent int
+	Purpose               Purpose
+	Traps                 runner.Traps
+	Full                  bool
+	// Rules is the policy as given, and Applied the part that took effect.
+	Rules, Applied Rules
+
+	Ended bool
+	// Error is set for a run that ended without a trace.
+	Error string
+	Took  time.Duration
+
+	// Shown is all that the run showed, and Did the conspicuous actions of that.
+	Shown, Did Features
+	// Events has the queries and actions in order, as they were before naming.
+	Events []Feature
+	// New counts what the run was the first to show, and Total all up to it.
+	New, Total feedback.Counts
+
+	Partial, Crashed, TimedOut bool
+	ExitCode                   int
+	Perturbed                  []feedback.Perturbation
+	Task                       *feedback.Task
+
+	given []RuleID        // Rules, in the order of the trial's policy
+	asked map[uint64]bool // hashes of what a rule would have to name to take effect
+	marks Features        // hints and blocks
+}
+
+// Novel reports whether the run brought new coverage.
+func (r *Run) Novel() bool { return r.New != feedback.Counts{} }
+
+// History holds a campaign's runs. The zero value is not usable: call New.
+type History struct {
+	runs      []*Run // by number
+	ended     []*Run // those with a trace, in the order of their ending
+	rules     []policy.Rule
+	ruleKeys  []string
+	ruleIDs   map[string]RuleID
+	features  features
+	groups    []*Group
+	noisy     bool
+	trapsOff  bool
+	untrapped bool
+}
+
+// New returns an empty history. Without traps, no run will have any.
+func New(traps bool) *History {
+	return &History{ruleIDs: map[string]RuleID{}, features: newFeatures(), untrapped: !traps}
+}
+
+// Runs returns every run that was started, by number.
+func (h *History) Runs() []*Run { return h.runs }
+
+// Evidence returns the runs that can be learnt from, in the order of their ending.
+func (h *History) Evidence() []*Run {
+	if !h.trapsOff {
+		return h.ended
+	}
+	return slices.DeleteFunc(slices.Clone(h.ended), func(r *Run) bool { return r.Traps != runner.NoTraps })
+}
+
+// Count returns how many runs were started for any of the purposes.
+func (h *History) Count(purposes ...Purpose) int {
+	n := 0
+	for _, run := range h.runs {
+		if slices.Contains(purposes, run.Purpose) {
+			n++
+		}
+	}
+	return n
+}
+
+// Begin records that the next run has started.
+func (h *History) Begin(plan Plan) *Run {
+	run := &Run{
+		Number: len(h.runs) + 1, Epoch: plan.Epoch, Parent: plan.Parent,
+		Purpose: plan.Purpose, Traps: plan.Traps, Full: plan.Full,
+	}
+	for _, rule := range plan.Policy.Rules {
+		key := rule.Key()
+		id, known := h.ruleIDs[key]
+		if !known {
+			id = RuleID(len(h.rules))
+			h.ruleIDs[key] = id
+			h.rules, h.ruleKeys = append(h.rules, rule), append(h.ruleKeys, key)
+		}
+		run.given = append(run.given, id)
+	}
+	run.Rules = slices.Compact(slices.Sorted(slices.Values(run.given)))
+	h.runs = append(h.runs, run)
+	return run
+}
+
+// Lose records that a run ended without a trace.
+func (h *History) Lose(run *Run, cause string) { run.Ended, run.Error = true, cause }
+
+// End records what a run showed.
+func (h *History) End(run *Run, trace *feedback.Trace) {
+	run.Ended = true
+	run.Partial, run.Crashed, run.TimedOut = trace.Partial, trace.Crashed, trace.TimedOut
+	run.ExitCode, run.Task = trace.ExitCode, trace.Task
+	run.Perturbed = slices.Clone(trace.Perturbed[:min(len(trace.Perturbed), maxPerturbed)])
+	run.Applied = h.applied(run, trace)
+	run.asked = askedIn(trace)
+	h.features.record(run, trace, h.Policy(run.Applied))
+	h.ended = append(h.ended, run)
+
+	h.regroup()
+	h.features.rename(h.ended, h.groups)
+	h.noisy = slices.ContainsFunc(h.groups, (*Group).noisy)
+	if !h.trapsOff && slices.ContainsFunc(h.groups, h.provenToMindTraps) {
+		h.trapsOff = true
+		h.regroup()
+	}
+
+	var before Features
+	for _, earlier := range h.ended[:len(h.ended)-1] {
+		before.Merge(earlier.Shown)
+	}
+	run.New = h.features.count(run.Shown.Without(before))
+	before.Merge(run.Shown)
+	run.Total = h.features.count(before)
+}
+
+// maxPerturbed bounds what is kept of a sample that loops on a failing call.
+const maxPerturbed = 256
+
+func (h *History) applied(run *Run, trace *feedback.Trace) Rules {
+	var applied Rules
+	for i, id := range run.given {
+		// The runner arranges a launch rule, whether or not the sample asks.
+		if slices.Contains(trace.Applied, i) || IsLaunch(h.rules[id]) {
+			applied = append(applied, id)
+		}
+	}
+	slices.Sort(applied)
+	return slices.Compact(applied)
+}
+
+// Rule returns the rule that id stands for.
+func (h *History) Rule(id RuleID) policy.Rule { return h.rules[id] }
+
+// RuleKey returns that rule's Key.
+func (h *History) RuleKey(id RuleID) string { return h.ruleKeys[id] }
+
+// ByChance reports whether one of the rules perturbs calls at random.
+func (h *History) ByChance(rules Rules) bool {
+	return slices.ContainsFunc(rules, func(id RuleID) bool { return h.rules[id].Random != nil })
+}
+
+// RuleID returns the id of the rule with that Key, if any run was given it.
+func (h *History) RuleID(key string) (RuleID, bool) {
+	id, known := h.ruleIDs[key]
+	return id, known
+}
+
+// Policy returns the policy made of the rules.
+func (h *History) Policy(rules Rules) policy.Policy {
+	var p policy.Policy
+	for _, id := range rules {
+		p.Rules = append(p.Rules, h.rules[id])
+	}
+	return p
+}
+
+// Noisy reports whether two runs that should have done the same did not.
+func (h *History) Noisy() bool { return h.noisy }

@@ -1,0 +1,162 @@
+package history
+
+import (
+	"fmt"
+	"hash/maphash"
+	"slices"
+
+	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/mutators/catalog"
+	"github.com/cape-multipath/multipath/mutators/policy"
+)
+
+// A Group holds the runs in which the same rules took effect. But for noise,
+// they show the same.
+type Group struct {
+	Rules Rules
+	Runs  []*Run
+}
+
+// Groups returns the evidence by group, in order of first sight.
+func (h *History) Groups() []*Group { return h.groups }
+
+func (h *History) regroup() {
+	h.groups = nil
+	byRules := map[string]*Group{}
+	for _, run := range h.Evidence() {
+		key := fmt.Sprint(run.Applied)
+		if byRules[key] == nil {
+			byRules[key] = &Group{Rules: run.Applied}
+			h.groups = append(h.groups, byRules[key])
+		}
+		byRules[key].Runs = append(byRules[key].Runs, run)
+	}
+}
+
+// noisy reports whether a run lacks an action that its like has.
+func (g *Group) noisy() bool {
+	for _, a := range g.Runs {
+		for _, b := range g.Runs {
+			if alike(a, b) && a.Traps == b.Traps && a.Did.Without(b.Did).Len() > 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// alike reports whether b, of a's group, should show all that a does.
+func alike(a, b *Run) bool { return a != b && !b.Partial && a.Purpose != Longer }
+
+// Controls returns the runs in which no rule took effect.
+func (h *History) Controls() []*Run {
+	for _, group := range h.groups {
+		if len(group.Rules) == 0 {
+			return group.Runs
+		}
+	}
+	return nil
+}
+
+// Ordinary returns all that the sample has shown with no rule in effect.
+func (h *History) Ordinary() Features {
+	var shown Features
+	for _, run := range h.Controls() {
+		shown.Merge(run.Shown)
+	}
+	return shown
+}
+
+// An Outlook is what is known of a policy without running it again.
+type Outlook struct {
+	// Runs are those that show what the policy would.
+	Runs []*Run
+	// Pending and Lost are the runs of that very policy that have no trace, yet or ever.
+	Pending, Lost []*Run
+}
+
+// Hopeless reports whether the policy seems to be what makes runs get lost, as
+// it would if it led the sample to wreck the guest.
+func (o Outlook) Hopeless() bool { return len(o.Lost) >= 2+len(o.Runs) }
+
+// Known reports whether another run of the policy would only be a repeat.
+func (o Outlook) Known() bool { return len(o.Runs)+len(o.Pending) > 0 || o.Hopeless() }
+
+// Foresee returns the outlook of a policy. A run stands for it if the two
+// differ only in rules for queries that the run never made.
+func (h *History) Foresee(p policy.Policy) Outlook {
+	var rules Rules
+	for _, rule := range p.Rules {
+		if id, known := h.ruleIDs[rule.Key()]; known {
+			rules = append(rules, id)
+		} else {
+			rules = append(rules, -1)
+		}
+	}
+	return h.foresee(rules, p.Rules)
+}
+
+// ForeseeRules is Foresee for rules that have been given before.
+func (h *History) ForeseeRules(rules Rules) Outlook {
+	return h.foresee(rules, h.Policy(rules).Rules)
+}
+
+func (h *History) foresee(ids []RuleID, rules []policy.Rule) Outlook {
+	set := Rules(slices.Sorted(slices.Values(ids)))
+	idle := func(run *Run) bool {
+		whole := !run.Partial && run.Traps == h.Traps()
+		for i, rule := range rules {
+			if !run.Applied.Has(ids[i]) && (!whole || run.couldApply(rule)) {
+				return false
+			}
+		}
+		return true
+	}
+	var o Outlook
+	for _, run := range h.Evidence() {
+		if slices.Equal(run.Rules, set) || run.Applied.Within(set) && idle(run) {
+			o.Runs = append(o.Runs, run)
+		}
+	}
+	for _, run := range h.runs {
+		switch {
+		case !slices.Equal(run.Rules, set):
+		case !run.Ended:
+			o.Pending = append(o.Pending, run)
+		case run.Error != "":
+			o.Lost = append(o.Lost, run)
+		}
+	}
+	return o
+}
+
+func (r *Run) couldApply(rule policy.Rule) bool {
+	return rule.Op == policy.Perturb || IsLaunch(rule) || r.asked[askHash(rule.Family, rule.Subject)]
+}
+
+func askedIn(trace *feedback.Trace) map[uint64]bool {
+	asked := map[uint64]bool{}
+	for _, q := range trace.Queries {
+		asked[askHash(q.Family, q.Subject)] = true
+		asked[askHash(q.Family, "")] = true
+	}
+	return asked
+}
+
+var hashSeed = maphash.MakeSeed()
+
+func askHash(family, subject string) uint64 {
+	return maphash.Comparable(hashSeed, [2]string{family, policy.Fold(subject)})
+}
+
+// IsLaunch reports whether the rule says how the sample is started.
+func IsLaunch(rule policy.Rule) bool {
+	family := catalog.FamilyNamed(rule.Family)
+	return family != nil && family.Launch
+}
+
+// Narrowed reports whether the rule names a site that it could do without.
+func Narrowed(rule policy.Rule) bool {
+	family := catalog.FamilyNamed(rule.Family)
+	return rule.Site != "" && family != nil && (rule.Subject != "" || family.Subject == "")
+}

@@ -1,0 +1,211 @@
+package history
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+const digits = "0123456789"
+
+func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func words(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !inWord(r) })
+}
+
+// shape returns the text with a star for each word.
+func shape(text string) string {
+	var b strings.Builder
+	within := false
+	for _, r := range text {
+		if !inWord(r) {
+			b.WriteRune(r)
+			b.WriteByte(0) // so that a real star is no word
+		} else if !within {
+			b.WriteByte('*')
+		}
+		within = inWord(r)
+	}
+	return b.String()
+}
+
+// A spelling is one text at one spot, with the events that have it once unforged.
+type spelling struct {
+	text   string
+	events []*event
+	runs   []*Run
+}
+
+// rename decides afresh which events are the same but for noise. A guess that a
+// name is random is so undone as soon as the name turns up again.
+func (fs *features) rename(runs []*Run, groups []*Group) {
+	spellings := map[Feature]*spelling{}
+	var spots [][]*spelling
+	for _, events := range fs.bySpot {
+		if len(events) == 1 {
+			continue
+		}
+		var spot []*spelling
+		byText := map[string]*spelling{}
+		for _, e := range events {
+			text := e.text
+			if e.unforged != "" {
+				text = e.unforged
+			}
+			if byText[text] == nil {
+				byText[text] = &spelling{text: text}
+				spot = append(spot, byText[text])
+			}
+			byText[text].events = append(byText[text].events, e)
+			spellings[e.id] = byText[text]
+		}
+		spots = append(spots, spot)
+	}
+	for _, run := range runs {
+		for _, id := range run.Events {
+			if s := spellings[id]; s != nil && (len(s.runs) == 0 || s.runs[len(s.runs)-1] != run) {
+				s.runs = append(s.runs, run)
+			}
+		}
+	}
+	changed := false
+	for _, spot := range spots {
+		changed = nameSpot(spot, groups) || changed
+	}
+	if !changed {
+		runs = runs[len(runs)-1:]
+	}
+	for _, run := range runs {
+		run.Shown, run.Did = slices.Clone(run.marks), nil
+		for _, id := range run.Events {
+			e := fs.byID[id]
+			run.Shown.Add(e.name)
+			if e.conspicuous() {
+				run.Did.Add(e.name)
+			}
+		}
+	}
+}
+
+// nameSpot names the events of one spot, and reports whether any name changed.
+func nameSpot(spot []*spelling, groups []*Group) (changed bool) {
+	byShape := map[string][]*spelling{}
+	for _, s := range spot {
+		byShape[shape(s.text)] = append(byShape[shape(s.text)], s)
+	}
+	patterns := map[*spelling]string{}
+	var strays []*spelling
+	for form, kin := range byShape {
+		varying := varyingWords(kin, groups)
+		var once []*spelling
+		for _, s := range kin {
+			if pattern, ok := s.masked(varying); ok {
+				patterns[s] = form + pattern
+			} else if len(s.runs) == 1 {
+				once = append(once, s)
+			}
+		}
+		if !mergeOnce(once, 2, form, patterns) {
+			strays = append(strays, once...)
+		}
+	}
+	// Names in base64 and the like do not even keep their shape.
+	mergeOnce(strays, 3, "any", patterns)
+
+	first := map[string]Feature{}
+	for _, s := range spot {
+		name := s.events[0].id
+		pattern, random := patterns[s]
+		if earlier, ok := first[pattern]; random && ok {
+			name = earlier
+		} else if random {
+			first[pattern] = name
+		}
+		for _, e := range s.events {
+			changed = changed || e.name != name
+			e.name, e.random = name, random
+		}
+	}
+	return changed
+}
+
+// mergeOnce gives one pattern to spellings that were each seen once, if they
+// come from at least that many runs.
+func mergeOnce(once []*spelling, runs int, pattern string, patterns map[*spelling]string) bool {
+	from := map[*Run]bool{}
+	for _, s := range once {
+		from[s.runs[0]] = true
+	}
+	if len(from) < runs {
+		return false
+	}
+	for _, s := range once {
+		patterns[s] = pattern
+	}
+	return true
+}
+
+// varyingWords returns the places of the words that are proven to be random in
+// spellings of one shape: two runs of a group each had a text of their own.
+func varyingWords(kin []*spelling, groups []*Group) map[int]bool {
+	varying := map[int]bool{}
+	if len(kin) < 2 {
+		return varying
+	}
+	own := func(a, b *Run) (texts [][]string) {
+		const enough = 16
+		for _, s := range kin {
+			if len(texts) < enough && slices.Contains(s.runs, a) && !slices.Contains(s.runs, b) {
+				texts = append(texts, words(s.text))
+			}
+		}
+		return texts
+	}
+	for _, group := range groups {
+		for i, b := range group.Runs[1:] {
+			theirs := own(b, group.Runs[i])
+			if len(theirs) == 0 {
+				continue
+			}
+			for _, text := range own(group.Runs[i], b) {
+				for _, place := range fewestDifferences(text, theirs) {
+					varying[place] = true
+				}
+			}
+		}
+	}
+	return varying
+}
+
+func fewestDifferences(text []string, others [][]string) []int {
+	var fewest []int
+	for _, other := range others {
+		var places []int
+		for i := range text {
+			if text[i] != other[i] {
+				places = append(places, i)
+			}
+		}
+		if fewest == nil || len(places) < len(fewest) {
+			fewest = places
+		}
+	}
+	return fewest
+}
+
+// masked returns the text without its varying words. A text that came back is
+// taken at its word, unless it is a number that came back, as process ids do.
+func (s *spelling) masked(varying map[int]bool) (string, bool) {
+	if len(varying) == 0 {
+		return "", false
+	}
+	all := words(s.text)
+	for place := range varying {
+		if len(s.runs) > 1 && !strings.ContainsAny(all[place], digits) {
+			return "", false
+		}
+		all[place] = ""
+	}
+	return strings.Join(all, " "), true
+}

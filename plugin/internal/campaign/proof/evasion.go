@@ -1,0 +1,126 @@
+package proof
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/mutators/catalog"
+	"github.com/cape-multipath/multipath/mutators/policy"
+	"github.com/cape-multipath/multipath/plugin/internal/campaign/history"
+)
+
+// assessEvasions looks for every set of rules under which baseline actions
+// vanish: a sample may well have several ways to notice a sandbox.
+func (c *Case) assessEvasions(actions history.Features) {
+	if !slices.ContainsFunc(c.h.Controls(), func(r *history.Run) bool { return r.Purpose != history.Longer && r.Did.Has(first(actions)) }) {
+		return
+	}
+	var explained []history.Rules
+	var claims []*Claim
+	refuted := 0
+	for _, group := range c.witnesses(&Claim{Evasion: true, Actions: actions}) {
+		if slices.ContainsFunc(explained, func(rules history.Rules) bool { return c.sameFacts(rules, group.Rules) }) {
+			continue
+		}
+		claim := c.weigh(&Claim{Evasion: true, Actions: actions}, group)
+		if _, misses := c.tally(claim, claim.outlook); misses > 0 {
+			refuted++
+			continue
+		}
+		explained = append(explained, group.Rules)
+		if claim.Minimal {
+			claim.Actions = c.unbroken(actions, claim.Rules)
+		}
+		if claim.Actions.Len() > 0 {
+			claims = append(claims, claim)
+		}
+	}
+	// Every try is another chance for a flaky action to stay away by luck.
+	const maxRefuted = 2
+	for _, claim := range claims {
+		if refuted < maxRefuted || claim.Confirmed {
+			c.Claims = append(c.Claims, claim)
+		}
+	}
+}
+
+// sameFacts reports whether those rules change every fact that these do. Any
+// other value for the same fact would only be the same evasion again.
+func (c *Case) sameFacts(these, those history.Rules) bool {
+	slots := map[string]bool{}
+	for _, id := range those {
+		slots[c.h.Rule(id).Slot()] = true
+	}
+	return !slices.ContainsFunc(these, func(id history.RuleID) bool { return !slots[c.h.Rule(id).Slot()] })
+}
+
+// hampered reports whether the run lacks activity for a reason that is not the
+// sample's choice: it crashed, had calls fail, or was kept waiting.
+func (c *Case) hampered(run *history.Run) bool {
+	if run.Crashed && !c.h.Controls()[0].Crashed {
+		return true
+	}
+	return slices.ContainsFunc(run.Applied, func(id history.RuleID) bool {
+		op := c.h.Rule(id).Op
+		return op == policy.Perturb || op == policy.Time && run.TimedOut
+	})
+}
+
+// unbroken returns the actions whose absence is not simply what the rules do.
+func (c *Case) unbroken(actions history.Features, rules history.Rules) history.Features {
+	ordinary := c.h.Actions(c.h.Ordinary(), c.h.Controls())
+	for _, rule := range c.h.Policy(rules).Rules {
+		if c.breaks(rule, ordinary) {
+			return nil
+		}
+	}
+	var rest history.Features
+	for action := range actions.All() {
+		a := c.h.Action(action)
+		// What is already there need not be made, and what is hidden cannot be acted on.
+		moot := slices.ContainsFunc(c.h.Policy(rules).Rules, func(rule policy.Rule) bool {
+			return rule.Op != policy.Edit && history.Within(a.Target, rule.Subject) && history.Within(rule.Subject, a.Target) ||
+				slices.ContainsFunc(rule.Remove, func(item string) bool { return mentions(*a, item) })
+		})
+		if !moot {
+			rest.Add(action)
+		}
+	}
+	return rest
+}
+
+// breaks reports whether the rule takes away something that the activity works
+// with: a thing that it acts on or in, the sample's own file, or what a system
+// library needs.
+func (c *Case) breaks(rule policy.Rule, ordinary []feedback.Action) bool {
+	family := catalog.FamilyNamed(rule.Family)
+	swaps := rule.Op == policy.Retarget && family != nil && (family.Shape == catalog.Object || family.Shape == catalog.Data)
+	if c.onlyIndirect(rule) {
+		return true
+	}
+	if rule.Subject == "" || rule.Op != policy.Fail && !swaps {
+		return false
+	}
+	return c.sample != "" && strings.HasSuffix(strings.ToLower(rule.Subject), strings.ToLower(c.sample)) ||
+		slices.ContainsFunc(ordinary, func(a feedback.Action) bool {
+			return history.Within(a.Target, rule.Subject) || mentions(a, rule.Subject)
+		})
+}
+
+func (c *Case) onlyIndirect(rule policy.Rule) bool {
+	indirect := false
+	for f := range c.h.Ordinary().All() {
+		if q := c.h.Query(f); q != nil && rule.Matches(*q) {
+			if !q.Indirect {
+				return false
+			}
+			indirect = true
+		}
+	}
+	return indirect
+}
+
+func mentions(a feedback.Action, text string) bool {
+	return strings.Contains(strings.ToLower(a.Target+"\x00"+a.Detail), strings.ToLower(text))
+}

@@ -1,0 +1,235 @@
+// Package proof turns what the search came upon into findings. It keeps no
+// state: from a history it works out what can be claimed, how far each claim is
+// proven, and which run would take it further.
+package proof
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/cape-multipath/multipath/plugin/internal/campaign/history"
+)
+
+// A standard is how much evidence a claim needs. docs/search.md derives the
+// odds of a false finding from these numbers.
+type standard struct {
+	// controls is the number of runs without rules, none of which may bear the claim out.
+	controls int
+	// lead is by how much the runs of the claim's policy that bear it out must
+	// outnumber those that do not, of which each counts for missCost.
+	lead int
+	// removals is the number of runs that must fail without a rule, for it to be needed.
+	removals int
+}
+
+var (
+	quiet = standard{controls: 3, lead: 4, removals: 1}
+	noisy = standard{controls: 6, lead: 6, removals: 2}
+)
+
+const missCost = 2
+
+// A Claim says that some actions show, or vanish, under some rules.
+type Claim struct {
+	Evasion bool
+	Actions history.Features
+	Rules   history.Rules
+	// Runs are those of the rules that bear the claim out.
+	Runs []*history.Run
+	// First is the run that first did, under any rules.
+	First              *history.Run
+	Confirmed, Minimal bool
+	// Full is a run of the rules with all of CAPE's processing, if there is one.
+	Full *history.Run
+
+	outlook history.Outlook
+	lead    int
+	// witnesses is the number of runs, under any rules, that bear the claim out.
+	witnesses int
+}
+
+// A Case is the state of all claims.
+type Case struct {
+	// Claims has revealed activity first, and the larger first.
+	Claims []*Claim
+	// Unstable is what came and went whatever the policy.
+	Unstable history.Features
+
+	h *history.History
+	standard
+	sample     string
+	controlled bool
+	outlooks   map[string]history.Outlook
+}
+
+// Assess weighs all the evidence about the sample of that file name.
+func Assess(h *history.History, sample string) *Case {
+	c := &Case{h: h, standard: quiet, sample: sample, outlooks: map[string]history.Outlook{}}
+	if h.Noisy() {
+		c.standard = noisy
+	}
+	c.controlled = c.missingControls() <= 0 && !c.lacksLonger()
+	ordinary := h.Ordinary()
+	for _, actions := range byPresence(h) {
+		action := first(actions)
+		switch {
+		case !ordinary.Has(action):
+			c.assessRevealed(actions)
+		case c.flaky(action):
+			c.Unstable.Merge(actions)
+		default:
+			c.assessEvasions(actions)
+		}
+	}
+	slices.SortStableFunc(c.Claims, func(a, b *Claim) int {
+		return cmp.Or(compareBool(a.Evasion, b.Evasion), b.Actions.Len()-a.Actions.Len(), a.First.Number-b.First.Number)
+	})
+	return c
+}
+
+// byPresence sorts conspicuous actions into sets that showed in the same runs,
+// so that a thousand encrypted files are weighed once.
+func byPresence(h *history.History) []history.Features {
+	var all history.Features
+	evidence := h.Evidence()
+	for _, run := range evidence {
+		all.Merge(run.Did)
+	}
+	var sets []history.Features
+	index := map[string]int{}
+	presence := make([]byte, len(evidence))
+	for action := range all.All() {
+		for i, run := range evidence {
+			presence[i] = 0
+			if run.Did.Has(action) {
+				presence[i] = 1
+			}
+		}
+		if _, ok := index[string(presence)]; !ok {
+			index[string(presence)] = len(sets)
+			sets = append(sets, nil)
+		}
+		sets[index[string(presence)]].Add(action)
+	}
+	return sets
+}
+
+// flaky reports whether a control that should have shown the action did not.
+func (c *Case) flaky(action history.Feature) bool {
+	var shown, missed bool
+	for _, run := range c.h.Controls() {
+		if run.Purpose != history.Longer {
+			shown = shown || run.Did.Has(action)
+			missed = missed || !run.Did.Has(action) && !run.Partial
+		}
+	}
+	return shown && missed
+}
+
+func (c *Case) assessRevealed(actions history.Features) {
+	// The smallest policy that showed the actions is the one to prove.
+	claim := c.weigh(&Claim{Actions: actions}, c.witnesses(&Claim{Actions: actions})[0])
+	if _, misses := c.tally(claim, claim.outlook); misses >= 2 && claim.lead < 0 {
+		c.Unstable.Merge(actions)
+		return
+	}
+	c.Claims = append(c.Claims, claim)
+}
+
+// witnesses returns the groups in which some run bears the claim out, smallest first.
+func (c *Case) witnesses(claim *Claim) []*history.Group {
+	groups := slices.DeleteFunc(slices.Clone(c.h.Groups()), func(g *history.Group) bool {
+		return !slices.ContainsFunc(g.Runs, func(run *history.Run) bool { return c.judge(claim, run) == holds })
+	})
+	slices.SortStableFunc(groups, func(a, b *history.Group) int {
+		return cmp.Or(compareBool(c.h.ByChance(a.Rules), c.h.ByChance(b.Rules)), len(a.Rules)-len(b.Rules),
+			c.narrowed(a.Rules)-c.narrowed(b.Rules))
+	})
+	return groups
+}
+
+// weigh fills in how far the claim is proven for the rules of a group.
+func (c *Case) weigh(claim *Claim, group *history.Group) *Claim {
+	claim.Rules, claim.outlook = group.Rules, c.foresee(group.Rules)
+	for _, run := range c.h.Evidence() {
+		if c.judge(claim, run) != holds {
+			continue
+		}
+		claim.witnesses++
+		if claim.First == nil || run.Number < claim.First.Number {
+			claim.First = run
+		}
+		if slices.Contains(claim.outlook.Runs, run) {
+			claim.Runs = append(claim.Runs, run)
+		}
+	}
+	for _, run := range claim.outlook.Runs {
+		if run.Full {
+			claim.Full = run
+		}
+	}
+	hits, misses := c.tally(claim, claim.outlook)
+	claim.lead = hits - missCost*misses
+	claim.Confirmed = claim.lead >= c.lead && c.controlled
+	claim.Minimal = !slices.ContainsFunc(claim.Rules, func(id history.RuleID) bool { return !c.needs(claim, id) })
+	return claim
+}
+
+// An outcome is what one run says about a claim.
+type outcome int
+
+const (
+	silent outcome = iota
+	holds
+	fails
+)
+
+func (c *Case) judge(claim *Claim, run *history.Run) outcome {
+	shown := run.Did.Has(first(claim.Actions))
+	switch {
+	case !shown && run.Partial:
+		return silent
+	case shown == claim.Evasion, claim.Evasion && c.hampered(run):
+		return fails
+	}
+	return holds
+}
+
+func (c *Case) tally(claim *Claim, outlook history.Outlook) (hits, misses int) {
+	for _, run := range outlook.Runs {
+		switch c.judge(claim, run) {
+		case holds:
+			hits++
+		case fails:
+			misses++
+		case silent:
+		}
+	}
+	return hits, misses
+}
+
+func (c *Case) foresee(rules history.Rules) history.Outlook {
+	key := fmt.Sprint(rules)
+	if _, ok := c.outlooks[key]; !ok {
+		c.outlooks[key] = c.h.ForeseeRules(rules)
+	}
+	return c.outlooks[key]
+}
+
+func first(set history.Features) history.Feature {
+	for f := range set.All() {
+		return f
+	}
+	panic("a claim without actions")
+}
+
+func compareBool(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}

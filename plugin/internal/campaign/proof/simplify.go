@@ -1,0 +1,70 @@
+package proof
+
+import (
+	"slices"
+
+	"github.com/cape-multipath/multipath/mutators/catalog"
+	"github.com/cape-multipath/multipath/mutators/policy"
+	"github.com/cape-multipath/multipath/plugin/internal/campaign/history"
+)
+
+// widen returns a run in which a rule that is narrowed to a site holds for all,
+// as a fact about a real machine does.
+func (c *Case) widen(claim *Claim) (plan *history.Plan, busy bool) {
+	for i, id := range claim.Rules {
+		if !history.Narrowed(c.h.Rule(id)) {
+			continue
+		}
+		p := c.h.Policy(claim.Rules)
+		p.Rules[i].Site = ""
+		if plan, busy := c.try(claim, p); plan != nil || busy {
+			return plan, busy
+		}
+	}
+	return nil, false
+}
+
+func (c *Case) narrowed(rules history.Rules) int {
+	return len(slices.DeleteFunc(slices.Clone(rules), func(id history.RuleID) bool { return !history.Narrowed(c.h.Rule(id)) }))
+}
+
+// try returns a run of a simpler policy, unless its outcome is known. With no
+// run to make, busy says that one is under way.
+func (c *Case) try(claim *Claim, p policy.Policy) (plan *history.Plan, busy bool) {
+	if outlook := c.h.Foresee(p); outlook.Known() || p.Validate() != nil {
+		return nil, len(outlook.Pending) > 0
+	}
+	return c.reduction(claim, p), false
+}
+
+func (c *Case) reduction(claim *Claim, p policy.Policy) *history.Plan {
+	return &history.Plan{Policy: p, Purpose: history.Minimise, Traps: c.h.Traps(), Parent: claim.Runs[0].Number}
+}
+
+// pin returns a run in which the calls that chance perturbed are perturbed by
+// name, so that they can be minimised like any rules. It tries first with the
+// calls' targets, then with their sites alone, which survives random names.
+func (c *Case) pin(claim *Claim) (plan *history.Plan, busy bool) {
+	if !c.h.ByChance(claim.Rules) {
+		return nil, false
+	}
+	run := claim.Runs[0]
+	for _, named := range []bool{true, false} {
+		p := c.h.Policy(claim.Rules)
+		p.Rules = slices.DeleteFunc(p.Rules, func(r policy.Rule) bool { return r.Random != nil })
+		for _, call := range run.Perturbed {
+			rule := policy.Rule{Family: catalog.Calls, Site: call.Site, Op: policy.Perturb, Value: policy.Value(call.Strategy)}
+			if named {
+				rule.Subject = call.Target
+			}
+			taken := slices.ContainsFunc(p.Rules, func(r policy.Rule) bool { return r.Slot() == rule.Slot() })
+			if !taken && rule.Validate() == nil {
+				p.Rules = append(p.Rules, rule)
+			}
+		}
+		if plan, busy := c.try(claim, p); plan != nil || busy {
+			return plan, busy
+		}
+	}
+	return nil, false
+}

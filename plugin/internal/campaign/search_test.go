@@ -1,0 +1,249 @@
+package campaign_test
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cape-multipath/multipath/mutators/catalog"
+	"github.com/cape-multipath/multipath/mutators/policy"
+)
+
+const runKey = `HKCU\Software\Microsoft\Windows\CurrentVersion\Run\a`
+
+func twoGates(m *machine) {
+	if m.exists(`C:\ProgramData\a.cfg`) && m.keyboard() == 0x407 {
+		m.do(catalog.ValueSet, runKey)
+	}
+}
+
+// A puzzle is a toy with all the findings that a default campaign must prove.
+type puzzle struct {
+	name    string
+	program toy
+	want    []string
+}
+
+var gatePuzzles = []puzzle{
+	{"two gates", twoGates, []string{`revealed ` + runKey + ` <- C:\ProgramData\a.cfg exists & the keyboard is German`}},
+	{"four gates in a row", func(m *machine) {
+		if m.exists(`C:\a`) && !m.stillExists(`C:\vbox`) && m.user().is("maria") && slices.Contains(m.processes(), "outlook.exe") {
+			m.write("out")
+		}
+	}, []string{`revealed out <- C:\a exists & C:\vbox does not exist & the list of processes includes outlook.exe & the user name is "maria"`}},
+	{"several facts at once, with no partial progress", func(m *machine) {
+		a, b, c, d, e := m.exists(`C:\a`), m.exists(`C:\b`), m.exists(`C:\c`), m.exists(`C:\d`), m.exists(`C:\e`)
+		if a && b && c && !d && !e {
+			m.write("out")
+		}
+	}, []string{`revealed out <- C:\a exists & C:\b exists & C:\c exists`}},
+	{"one change among dozens, of which some must stay", func(m *machine) {
+		var found []bool
+		for i := range 40 {
+			found = append(found, m.exists(fmt.Sprintf(`C:\f%c%c`, 'a'+i/26, 'a'+i%26)))
+		}
+		if found[17] && !found[3] && !found[22] && !found[31] {
+			m.write("out")
+		}
+	}, []string{`revealed out <- C:\far exists`}},
+	{"a gate behind dozens of tripwires", func(m *machine) {
+		for i := range 24 {
+			if m.exists(fmt.Sprintf(`C:\tool-%c`, 'a'+i)) {
+				return
+			}
+		}
+		if m.exists(`C:\target`) {
+			m.write("out")
+		}
+	}, []string{`revealed out <- C:\target exists`}},
+	{"different activity in different worlds", func(m *machine) {
+		switch m.keyboard() {
+		case 0x407:
+			m.write("german")
+		case 0x419:
+			m.write("russian")
+		default:
+			if m.exists(`C:\a`) {
+				m.write("other")
+			}
+		}
+	}, []string{`revealed german <- the keyboard is German`, `revealed other <- C:\a exists`, `revealed russian <- the keyboard is Russian`}},
+	{"a key, then its value, then the data", func(m *machine) {
+		if m.ask("key", `HKCU\K`, policy.Answer{}).Found {
+			answer := m.ask("value", `HKCU\K\V`, policy.Answer{})
+			if answer.Found && (value{string(answer.Value), m, len(m.Queries) - 1}).is("open sesame") {
+				m.write("out")
+			}
+		}
+	}, []string{`revealed out <- the key HKCU\K exists & the registry value HKCU\K\V is "open sesame"`}},
+	{"a string compared piece by piece", func(m *machine) {
+		if name := m.user(); name.piece(0, 3).is("zq7") && name.piece(3, 6).is("kkp") && name.piece(6, 10).is("w0rd") {
+			m.write("out")
+		}
+	}, []string{`revealed out <- the user name is "zq7kkpw0rd"`}},
+	{"a hint that shows only once another is met", func(m *machine) {
+		user, computer := m.user(), m.text("computer", "", "PC")
+		if user.is("maria") && computer.is("FINANCE") {
+			m.write("out")
+		}
+	}, []string{`revealed out <- the computer name is "FINANCE" & the user name is "maria"`}},
+	{"progress that only blocks show", func(m *machine) {
+		keyboard, user, computer := m.keyboard(), m.user(), m.text("computer", "", "PC")
+		for i, met := range []bool{keyboard == 0x411, user.string == "Administrator", computer.string == "SANDBOX"} {
+			if !met {
+				return
+			}
+			m.block(uint32(i))
+		}
+		m.write("out")
+	}, []string{`revealed out <- the computer name is "SANDBOX" & the keyboard is Japanese & the user name is "Administrator"`}},
+	{"answers that crash or stall it", func(m *machine) {
+		m.write("always")
+		m.Crashed = m.exists(`C:\crash`)
+		if !m.Crashed && m.exists(`C:\a`) {
+			m.write("out")
+		}
+		if !m.Crashed {
+			m.write("later")
+		}
+	}, []string{`revealed out <- C:\a exists`}},
+	{"an attempt that fails", func(m *machine) {
+		if m.exists(`C:\a`) {
+			m.do(catalog.NetConnect, "c2.example:80")
+			m.Actions[0].Failed = true
+		}
+	}, []string{`revealed c2.example:80 <- C:\a exists`}},
+}
+
+var noisePuzzles = []puzzle{
+	{"it ignores its environment", func(m *machine) {
+		m.exists(`C:\a`)
+		m.keyboard()
+		m.write("always")
+	}, nil},
+	{"random names", func(m *machine) {
+		m.exists(m.randomName())
+		m.user()
+		m.write(m.randomName())
+		m.write(fmt.Sprintf(`C:\log-%d.txt`, m.rnd.IntN(4)))
+	}, nil},
+	{"names that embed an answer", func(m *machine) {
+		m.write(`C:\Users\` + m.user().string + `\a.txt`)
+		m.write(fmt.Sprintf(`C:\count-%d.txt`, len(m.processes())))
+		m.write(m.text(catalog.StartFolder, "", `C:\Temp`).string + `\out.txt`)
+		m.write(`C:\copy\` + m.text(catalog.FileName, "", "toy.exe").string)
+		m.write(fmt.Sprintf(`C:\id\%x`, m.text("computer", "", "PC-1").string))
+	}, nil},
+	{"it treats every file alike", func(m *machine) {
+		for _, name := range m.ask("folder", `C:\docs`, policy.Answer{Found: true, Items: []string{"a.txt"}}).Items {
+			m.write(`C:\docs\` + name + ".locked")
+		}
+	}, nil},
+	{"it uses what a rule made exist", func(m *machine) {
+		if m.exists(`C:\log`) {
+			m.write(`C:\log`)
+		}
+	}, nil},
+	{"a flaky action beside a gate", func(m *machine) {
+		if m.rnd.IntN(3) == 0 {
+			m.write("flaky")
+		}
+		if m.exists(`C:\a`) {
+			m.write("out")
+		}
+	}, []string{`revealed out <- C:\a exists`}},
+}
+
+var evasionPuzzles = []puzzle{
+	{"two dormant evasions", func(m *machine) {
+		if !slices.Contains(m.processes(), "wireshark.exe") && m.keyboard() != 0x419 {
+			m.write("out")
+		}
+	}, []string{`evasion out <- the keyboard is Russian`, `evasion out <- the list of processes includes wireshark.exe`}},
+	{"a rule that breaks what the activity needs", func(m *machine) {
+		if m.stillExists(`C:\data`) && m.stillExists(`C:\Temp\toy.exe`) {
+			m.write(`C:\data\out`)
+			m.write("next")
+		}
+	}, nil},
+	{"what exists is not made again", func(m *machine) {
+		if !m.exists(`C:\data`) {
+			m.do(catalog.FolderCreate, `C:\data`)
+		}
+	}, nil},
+}
+
+var perturbationPuzzles = []puzzle{
+	{"a fallback", func(m *machine) {
+		m.write("first")
+		if !m.write("second") {
+			m.write("fallback")
+		}
+		m.write("last")
+	}, []string{`revealed fallback <- the call on second fails`}},
+	{"a fallback past a call that must work", func(m *machine) {
+		if m.exists(`C:\a`) && m.write("first") && !m.write("second") {
+			m.write("fallback")
+		}
+	}, []string{`revealed fallback <- C:\a exists & the call on second fails`, `revealed first, second <- C:\a exists`}},
+}
+
+// seeds is how many campaigns a test makes of each toy.
+func seeds() uint64 {
+	if os.Getenv("MULTIPATH_TEST_ALL") != "" {
+		return 20
+	}
+	return 1
+}
+
+func TestPuzzles(t *testing.T) {
+	for _, p := range slices.Concat(gatePuzzles, noisePuzzles, evasionPuzzles, perturbationPuzzles) {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			for seed := range seeds() {
+				result := explore(t, configFor(p.program, seed))
+				require.ElementsMatch(t, p.want, outline(result), "seed %d\n%s", seed, diary(result))
+				first := 0
+				for _, f := range result.Findings {
+					first = max(first, f.FirstRun)
+				}
+				t.Logf("seed %d: all found by run %d of %d", seed, first, result.Runs)
+			}
+		})
+	}
+}
+
+func TestRandomNameAtAStableSiteIsAFinding(t *testing.T) {
+	result := explore(t, configFor(toy(func(m *machine) {
+		m.write(m.randomName())
+		if m.exists(`C:\a`) {
+			m.write(m.randomName())
+		}
+	}), 1))
+	require.Len(t, result.Findings, 1, diary(result))
+	assert.Regexp(t, `^revealed C:\\Temp\\\w{8}\.tmp <- C:\\a exists$`, outline(result)[0])
+	assert.Empty(t, result.Unstable)
+}
+
+func TestChanceFindsAFallbackFromACallThatIsNoAction(t *testing.T) {
+	result := explore(t, configFor(toy(func(m *machine) {
+		for _, name := range []string{"a", "b", "c", "d"} {
+			m.call(name)
+		}
+		if !m.call("config") {
+			m.write("fallback")
+		}
+	}), 1))
+	require.Len(t, result.Findings, 1, diary(result))
+	rules := result.Findings[0].Policy.Rules
+	require.Len(t, rules, 1)
+	assert.Equal(t, "config", rules[0].Subject)
+	assert.Nil(t, rules[0].Random)
+	assert.True(t, result.Findings[0].Confirmed && result.Findings[0].Minimal)
+	assert.True(t, strings.HasSuffix(result.Findings[0].Summary, "fails"), result.Findings[0].Summary)
+}

@@ -1,0 +1,194 @@
+package strategy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/mutators"
+	"github.com/cape-multipath/multipath/mutators/policy"
+	"github.com/cape-multipath/multipath/plugin/internal/campaign/history"
+)
+
+// Offers holds the mutator's offers for every query that a run has shown.
+type Offers struct {
+	h       *history.History
+	mutator mutators.Mutator
+	asked   []*asked
+	byEvent map[history.Feature]*asked
+	// sites counts the sites that ask about each family and subject.
+	sites   map[[2]string]int
+	failure error
+}
+
+// An asked query, with all that runs have shown of it.
+type asked struct {
+	policy.Query
+	event history.Feature
+	// offers has the weightiest first.
+	offers []*offer
+	// changes counts the times that only the real answer was new.
+	changes int
+}
+
+type offer struct {
+	mutators.Offer
+	key, slotKey string
+	// hint is the one that brought the offer, if any did. The sample may compare
+	// with it only on some paths.
+	hint   history.Feature
+	hinted bool
+}
+
+const (
+	// maxChanges keeps a clock, whose answer is new in every run, from giving
+	// fresh offers for ever.
+	maxChanges = 2
+	maxHints   = 64
+	maxOffers  = 96
+	// strong is the weight from which an offer rests on evidence.
+	strong = 0.5
+)
+
+// NewOffers returns an empty table.
+func NewOffers(h *history.History, mutator mutators.Mutator) *Offers {
+	return &Offers{h: h, mutator: mutator, byEvent: map[history.Feature]*asked{}, sites: map[[2]string]int{}}
+}
+
+// Warnings tells of any failure of the mutator.
+func (o *Offers) Warnings() []string {
+	if o.failure == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("Some queries were left as they are, since the mutator failed: %v.", o.failure)}
+}
+
+// Learn asks the mutator about all that is new in a trace, which the history
+// has taken in. It fails only if the context ends.
+func (o *Offers) Learn(ctx context.Context, trace *feedback.Trace) error {
+	for _, q := range trace.Queries {
+		// No rule can answer a query that passes by the hooks.
+		if !q.LogOnly {
+			o.learn(ctx, q)
+		}
+	}
+	if o.failure != nil {
+		return ctx.Err()
+	}
+	return nil
+}
+
+func (o *Offers) learn(ctx context.Context, q feedback.Query) {
+	event := o.h.EventOf(q.Query)
+	a := o.byEvent[event]
+	if a == nil {
+		a = &asked{Query: q.Query, event: event}
+		a.Hints = nil
+		o.byEvent[event] = a
+		o.sites[a.fact()]++
+		o.asked = append(o.asked, a)
+		a.merge(o.ask(ctx, a.Query), nil)
+	}
+	if a.Key() != q.Key() {
+		return // one of the many at a site that count as one
+	}
+	a.Indirect = a.Indirect && q.Indirect
+	if !sameAnswer(a.Real, q.Real) && a.changes < maxChanges {
+		a.changes++
+		a.Real = q.Real
+		a.merge(o.ask(ctx, a.Query), nil)
+	}
+	fresh := slices.DeleteFunc(slices.Clone(q.Hints), func(hint policy.Hint) bool {
+		return slices.ContainsFunc(a.Hints, func(known policy.Hint) bool {
+			return known.Value == hint.Value && known.Type == hint.Type && (hint.Static || !known.Static)
+		})
+	})
+	if len(fresh) == 0 {
+		return
+	}
+	hint := o.h.HintOf(q.Query, fresh[0])
+	a.Hints = slices.Concat(fresh, a.Hints)
+	a.Hints = a.Hints[:min(len(a.Hints), maxHints)]
+	a.merge(o.ask(ctx, a.Query), &hint)
+	if q.Forced != nil && q.Forced.Value != "" {
+		a.merge(o.continuations(ctx, q, fresh), &hint)
+	}
+}
+
+// continuations returns offers that build on a forced answer, for a sample that
+// compares piece by piece and has just accepted a piece.
+func (o *Offers) continuations(ctx context.Context, q feedback.Query, fresh []policy.Hint) []mutators.Offer {
+	next := q.Query
+	next.Real, next.Hints = *q.Forced, nil
+	plain := map[string]bool{}
+	for _, offer := range o.ask(ctx, next) {
+		plain[offer.Rule.Key()] = true
+	}
+	next.Hints = slices.Clone(fresh)
+	for _, hint := range fresh {
+		// What was compared with nothing lies past the answer's end.
+		if hint.Type == policy.Text && hint.Against == "" && !hint.Static && q.Forced.Type == policy.Text {
+			next.Hints = append(next.Hints, policy.Hint{Value: q.Forced.Value + hint.Value})
+		}
+	}
+	return slices.DeleteFunc(o.ask(ctx, next), func(offer mutators.Offer) bool {
+		return offer.Rule.Op != policy.Retarget || offer.Weight < strong/2 || plain[offer.Rule.Key()]
+	})
+}
+
+func (o *Offers) ask(ctx context.Context, q policy.Query) []mutators.Offer {
+	offers, err := o.mutator.Offer(ctx, q)
+	if err != nil {
+		o.failure = err
+	}
+	return offers
+}
+
+// merge adds offers, or raises the weights of those that it has.
+func (a *asked) merge(offers []mutators.Offer, hint *history.Feature) {
+	for _, made := range offers {
+		key := made.Rule.Key()
+		i := slices.IndexFunc(a.offers, func(known *offer) bool { return known.key == key })
+		if i < 0 && made.Weight > 0 {
+			i = len(a.offers)
+			a.offers = append(a.offers, &offer{Offer: mutators.Offer{Rule: made.Rule}, key: key, slotKey: made.Rule.Slot()})
+		}
+		if i >= 0 && made.Weight > a.offers[i].Weight {
+			a.offers[i].Weight = min(made.Weight, 1)
+			if hint != nil {
+				a.offers[i].hint, a.offers[i].hinted = *hint, true
+			}
+		}
+	}
+	slices.SortStableFunc(a.offers, func(x, y *offer) int { return cmp.Compare(y.Weight, x.Weight) })
+	a.offers = a.offers[:min(len(a.offers), maxOffers)]
+}
+
+func (a *asked) fact() [2]string { return [2]string{a.Family, policy.Fold(a.Subject)} }
+
+// redundant reports whether the rule is narrowed to the only site that asks.
+func (o *Offers) redundant(a *asked, rule policy.Rule) bool {
+	return history.Narrowed(rule) && o.sites[a.fact()] < 2
+}
+
+func sameAnswer(a, b policy.Answer) bool {
+	return a.Found == b.Found && a.Value == b.Value && a.Type == b.Type && slices.Equal(a.Items, b.Items)
+}
+
+// in returns the queries of a run for which there are offers, in order.
+func (o *Offers) in(run *history.Run) []*asked {
+	var queries []*asked
+	for _, event := range run.Events {
+		if a := o.byEvent[event]; a != nil && len(a.offers) > 0 {
+			queries = append(queries, a)
+		}
+	}
+	return queries
+}
+
+// all returns every query for which there are offers.
+func (o *Offers) all() []*asked {
+	return slices.DeleteFunc(slices.Clone(o.asked), func(a *asked) bool { return len(a.offers) == 0 })
+}
