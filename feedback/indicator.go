@@ -2,6 +2,7 @@ package feedback
 
 import (
 	"encoding/hex"
+	"fmt"
 	"net"
 	"net/url"
 	"regexp"
@@ -76,7 +77,7 @@ func isDecoy(name string) bool {
 	return strings.Contains(name+`\`, `\multipath\`) || strings.Contains(name, "multipath-decoy")
 }
 
-// forgeries match, in lower case, the text that a policy put into a run.
+// forgeries match the text that a policy put into a run.
 type forgeries []*regexp.Regexp
 
 func forgeriesOf(p policy.Policy) forgeries {
@@ -119,18 +120,21 @@ func spellings(rule policy.Rule) []string {
 // by chance: "1" is forged in C:\1.txt, but not in 10.0.0.1 or win10.exe.
 func valuePattern(value string) *regexp.Regexp {
 	if len(value) > 3 {
-		return regexp.MustCompile(literal(value))
+		return regexp.MustCompile(literal(strings.TrimSuffix(clip(value, 200), "…")))
 	}
 	return regexp.MustCompile(`(^|[^\pL\d.]|\D\.|0x)0*` + literal(value) + `($|[^\pL\d.]|\.\D)`)
 }
 
-func literal(text string) string { return regexp.QuoteMeta(strings.ToLower(text)) }
+// literal matches text in any letter case, and as a URL would escape it.
+func literal(text string) string {
+	var pattern strings.Builder
+	for _, r := range text {
+		plain := string(r)
+		fmt.Fprintf(&pattern, "(?i:%s|%s|%s)", regexp.QuoteMeta(plain), regexp.QuoteMeta(url.QueryEscape(plain)), regexp.QuoteMeta(url.PathEscape(plain)))
+	}
+	return pattern.String()
+}
 
 func (f forgeries) within(text string) bool {
-	if isDecoy(text) {
-		return true
-	}
-	unescaped, _ := url.QueryUnescape(text) // empty where text is no such thing
-	text = strings.ToLower(text + "\n" + unescaped)
-	return slices.ContainsFunc(f, func(forged *regexp.Regexp) bool { return forged.MatchString(text) })
+	return isDecoy(text) || slices.ContainsFunc(f, func(forged *regexp.Regexp) bool { return forged.MatchString(text) })
 }
