@@ -94,6 +94,8 @@ func TestLifeOfATask(t *testing.T) {
 	require.NoError(t, client.Delete(ctx, 1, status))
 	_, err = client.View(ctx, 1)
 	require.ErrorIs(t, err, capeclient.ErrNotFound)
+	_, err = client.Sample(ctx, digest)
+	require.ErrorIs(t, err, capeclient.ErrNotFound)
 }
 
 func TestListFilters(t *testing.T) {

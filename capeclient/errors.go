@@ -76,6 +76,7 @@ var refusals = []struct {
 	{"Task does not exist", ErrNotFound, ""},
 	{"Task not found", ErrNotFound, ""},
 	{"was not found", ErrNotFound, ""},
+	{"Sample not found", ErrNotFound, ""},
 	{"still being analyzed", ErrNotReady, ""},
 	{"Reports directory does not exist", ErrDisabled, "JSON reports are off: set enabled = yes under [jsondump] in CAPE's reporting.conf"},
 	{"No reports created", ErrDisabled, "JSON reports are off: set enabled = yes under [jsondump] in CAPE's reporting.conf"},

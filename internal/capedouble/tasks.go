@@ -96,6 +96,10 @@ func (c *CAPE) sample(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
+	if c.config.Tenant != 0 {
+		reply(w, http.StatusNotFound, object{"error": true, "error_value": "Sample not found"})
+		return
+	}
 	refuse(w, "Sample "+digest+" was not found")
 }
 

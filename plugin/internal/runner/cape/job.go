@@ -65,7 +65,7 @@ func (r *Runner) newJob(trial runner.Trial) (*job, error) {
 	s := &j.submission
 	s.Options, s.Timeout = strings.Join(options, ","), trial.Timeout
 	s.Custom = fmt.Sprintf("multipath trial %d", trial.Number)
-	if parent := r.options.Parent; parent != nil {
+	if parent := r.options.Parent; parent != nil && parent.ID != 0 {
 		s.Custom += fmt.Sprintf(" of task %d", parent.ID)
 		if parent.Visibility == tenant && r.inTenant.Load() {
 			s.Visibility = tenant
