@@ -132,6 +132,10 @@ func (r *callReader) addModule(path string, base uint64) {
 }
 
 func (r *callReader) addRow(c *call, row *catalog.Logged, address uint64, from *caller) {
+	if from.events >= maxCallerEvents && row.Handle == "" {
+		r.truncated = true
+		return
+	}
 	subject, ok := r.subjectOf(c, row)
 	if !ok {
 		return
@@ -149,10 +153,6 @@ func (r *callReader) addRow(c *call, row *catalog.Logged, address uint64, from *
 	key := eventKey{address, fact{row.Family, row.Effect, loggedForm(subject)}}
 	e := r.seen[key]
 	if e == nil {
-		if from.events >= maxCallerEvents {
-			r.truncated = true
-			return
-		}
 		if e = newEvent(c, row, key, subject); !r.afford(2*len(subject) + len(e.value) + len(e.pattern)) {
 			return
 		}

@@ -72,6 +72,13 @@ func (s *scanner) keep() {
 
 // peek moves to the next byte that is not white space, and returns it.
 func (s *scanner) peek() byte {
+	if s.pos < len(s.buf) && s.buf[s.pos] > ' ' {
+		return s.buf[s.pos]
+	}
+	return s.skipSpace()
+}
+
+func (s *scanner) skipSpace() byte {
 	const spaces = 0x2020202020202020 // indentation is half of a report
 	for {
 		buf, pos := s.buf, s.pos
@@ -206,7 +213,13 @@ func (s *scanner) skipString() {
 
 // appendValue reads a value, and appends at most limit bytes of its JSON to dst.
 func (s *scanner) appendValue(dst []byte, limit int) []byte {
-	s.peek()
+	if s.peek() == '"' { // nearly always short, and whole in the buffer
+		rest := s.buf[s.pos:]
+		if end := bytes.IndexByte(rest[1:], '"') + 1; end > 0 && end < limit && rest[end-1] != '\\' {
+			s.pos += end + 1
+			return append(dst, rest[:end+1]...)
+		}
+	}
 	s.kept, s.mark, s.room = dst, s.pos, limit
 	s.skip()
 	s.keep()

@@ -152,13 +152,21 @@ func requestURL(endpoint, path string) string {
 // It escapes as CAPE does, since the reverse is ambiguous (C:\xdata), and drops
 // the step that Windows adds to a 32-bit program's keys.
 func loggedForm(text string) string {
-	var out strings.Builder
-	for _, r := range text {
+	return strings.Replace(strings.ToLower(escapeAsCAPE(text)), `\wow6432node`, "", 1)
+}
+
+func escapeAsCAPE(text string) string {
+	at := strings.IndexFunc(text, func(r rune) bool { return r > '~' })
+	if at < 0 {
+		return text
+	}
+	out := []byte(text[:at])
+	for _, r := range text[at:] {
 		if r > '~' {
-			fmt.Fprintf(&out, `\x%02x`, r)
+			out = fmt.Appendf(out, `\x%02x`, r)
 		} else {
-			out.WriteRune(r)
+			out = append(out, string(r)...)
 		}
 	}
-	return strings.Replace(strings.ToLower(out.String()), `\wow6432node`, "", 1)
+	return string(out)
 }
