@@ -11,6 +11,7 @@ import (
 
 	"github.com/cape-multipath/multipath/capeclient"
 	"github.com/cape-multipath/multipath/mutators/operators"
+	"github.com/cape-multipath/multipath/mutators/policy"
 	"github.com/cape-multipath/multipath/plugin/internal/campaign"
 	"github.com/cape-multipath/multipath/plugin/internal/config"
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
@@ -92,13 +93,14 @@ func NewClient(cfg config.CAPE, log logrus.FieldLogger) (*capeclient.Client, err
 }
 
 // Campaign returns a campaign with its runner, its mutator and the settings'
-// budget. Once it has ended, stop ends the outside mutators and cleans up on CAPE.
+// budget. Once it has ended, stop ends the outside mutators and cleans up on
+// CAPE.
 func (w *Wiring) Campaign(ctx context.Context, subject Subject) (c campaign.Config, stop func(), err error) {
 	run, err := w.Runner(ctx, subject)
 	if err != nil {
 		return campaign.Config{}, nil, err
 	}
-	settings := w.config.Campaign
+	settings, perturbation := w.config.Campaign, w.config.Perturbation
 	builtIn := operators.New(operators.Sources{Sample: subject.Sample.Data, Dictionary: w.dictionary})
 	mutator, stopPlugins := operators.WithPlugins(builtIn, settings.Plugins, w.log)
 	stop = func() {
@@ -114,6 +116,11 @@ func (w *Wiring) Campaign(ctx context.Context, subject Subject) (c campaign.Conf
 		Strategy: settings.Strategy,
 		Budget:   settings.Budget,
 		Jobs:     settings.Jobs,
+
+		NoPerturbation: !perturbation.Enabled,
+		Perturbation: policy.Random{
+			Intrusive: perturbation.Intrusive, Protect: perturbation.ProtectedFiles, Honeypot: perturbation.Honeypot,
+		},
 	}, stop, nil
 }
 
