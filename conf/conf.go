@@ -8,3 +8,8 @@ import _ "embed"
 //
 //go:embed multipath.conf
 var Settings []byte
+
+// OpenAPI describes the service's REST API.
+//
+//go:embed openapi.yaml
+var OpenAPI []byte

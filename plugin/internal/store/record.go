@@ -47,7 +47,7 @@ type Campaign struct {
 
 	// Runner is the one that it was started for, and may not change: a sample
 	// meant for CAPE must never run on this machine.
-	Runner string `json:"runner"`
+	Runner   string          `json:"runner"`
 	Budget   campaign.Budget `json:"budget"`
 	Strategy string          `json:"strategy,omitempty"`
 	Seed     uint64          `json:"seed"`

@@ -1,0 +1,111 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/cape-multipath/multipath/plugin/internal/runner"
+	"github.com/cape-multipath/multipath/plugin/internal/store"
+)
+
+type metrics struct {
+	page      http.Handler
+	campaigns *prometheus.GaugeVec
+	runs      *prometheus.HistogramVec
+	requests  *prometheus.CounterVec
+}
+
+func newMetrics(s *Server) *metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	add := promauto.With(registry)
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "multipath_problems", Help: "Problems that the health page lists."},
+		func() float64 { return float64(len(s.currentProblems())) })
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "multipath_cape_throttled", Help: "1 while CAPE throttles the service."},
+		func() float64 { return float64(min(len(s.throttled()), 1)) })
+	return &metrics{
+		page: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		campaigns: add.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "multipath_campaigns", Help: "Campaigns in each state.",
+		}, []string{"state"}),
+		runs: add.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "multipath_run_seconds", Help: "Time from asking for a run to its outcome.",
+			Buckets: prometheus.ExponentialBuckets(1, 2, 13),
+		}, []string{"outcome"}),
+		requests: add.NewCounterVec(prometheus.CounterOpts{
+			Name: "multipath_http_requests_total", Help: "Requests to the service.",
+		}, []string{"code", "method"}),
+	}
+}
+
+func (m *metrics) countRun(ctx context.Context, took time.Duration, err error) {
+	outcome := "traced"
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		outcome = "interrupted"
+	case errors.Is(err, runner.ErrRunLost):
+		outcome = "lost"
+	default:
+		outcome = "failed"
+	}
+	m.runs.WithLabelValues(outcome).Observe(took.Seconds())
+}
+
+func (s *Server) census() (map[store.State]int, error) {
+	counts, err := s.DB.Count()
+	census := map[store.State]int{}
+	for _, state := range store.States {
+		census[state] = counts[string(state)]
+	}
+	return census, err
+}
+
+func (s *Server) getMetrics(w http.ResponseWriter, r *http.Request) error {
+	census, err := s.census()
+	if err != nil {
+		return err
+	}
+	for state, n := range census {
+		s.metrics.campaigns.WithLabelValues(string(state)).Set(float64(n))
+	}
+	s.metrics.page.ServeHTTP(w, r)
+	return nil
+}
+
+func (s *Server) currentProblems() []string {
+	problems := []string{}
+	for part, err := range s.problems.Range {
+		problems = append(problems, fmt.Sprintf("%s: %s", part, err))
+	}
+	slices.Sort(problems)
+	return append(problems, s.scheduler.troubles()...)
+}
+
+func (s *Server) getHealth(w http.ResponseWriter, _ *http.Request) error {
+	census, err := s.census()
+	if err != nil {
+		return err
+	}
+	status, problems := "ok", s.currentProblems()
+	if len(problems) > 0 {
+		status = "degraded"
+	}
+	return reply(w, http.StatusOK, map[string]any{
+		"status": status, "problems": problems, "throttled": s.slowness(),
+		"version": s.Version, "runner": s.runnerName(), "campaigns": census,
+	})
+}
+
+func getLiveness(w http.ResponseWriter, _ *http.Request) error {
+	return reply(w, http.StatusOK, map[string]string{"status": "alive"})
+}

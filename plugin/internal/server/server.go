@@ -1,0 +1,158 @@
+// Package server is the service behind `multipath serve`. Its watcher finds the
+// CAPE tasks that ask for a campaign, its REST API takes other requests, and its
+// scheduler runs them all. They meet in the store, which alone says what is to
+// be done, so the service may be killed at any moment.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/cape-multipath/multipath/capeclient"
+	"github.com/cape-multipath/multipath/plugin/internal/campaign"
+	"github.com/cape-multipath/multipath/plugin/internal/config"
+	"github.com/cape-multipath/multipath/plugin/internal/store"
+	"github.com/cape-multipath/multipath/plugin/internal/wiring"
+)
+
+// Options are the parts of a Server.
+type Options struct {
+	Config config.Config
+	DB     *store.DB
+	// CAPE is the client that the runners use too, or nil where there is no CAPE.
+	CAPE    *capeclient.Client
+	Equip   Factory
+	Log     logrus.FieldLogger
+	Version string
+}
+
+// A Factory gives a campaign its runner and mutator, each time that it starts or
+// goes on. The server calls stop when it has done with them.
+type Factory func(context.Context, wiring.Subject) (c campaign.Config, stop func(), err error)
+
+// A Server is the service.
+type Server struct {
+	Options
+	scheduler *scheduler
+	metrics   *metrics
+	// problems holds, by the name of a part, the error that now hinders it.
+	problems sync.Map
+	// uploads bounds the samples that are in memory on their way in.
+	uploads chan struct{}
+	// retry is the pause after a failure that may pass.
+	retry time.Duration
+}
+
+// ErrNoToken is why a service without a token does not start.
+var ErrNoToken = errors.New("the service needs a token: set $MULTIPATH_TOKEN, or token or token_file under [service]")
+
+// New returns a server that is ready to Serve.
+func New(options Options) (*Server, error) {
+	if options.Config.Service.Token == "" {
+		return nil, ErrNoToken
+	}
+	s := &Server{Options: options, uploads: make(chan struct{}, 4), retry: 10 * time.Second}
+	s.scheduler = newScheduler(s)
+	s.metrics = newMetrics(s)
+	return s, nil
+}
+
+// Serve works until ctx ends. The campaigns then under way go on at the next start.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	web := &http.Server{
+		Handler:           s.handler(),
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       5 * time.Minute,
+		WriteTimeout:      10 * time.Minute,
+		IdleTimeout:       time.Minute,
+		MaxHeaderBytes:    64 << 10,
+	}
+	var parts sync.WaitGroup
+	parts.Go(func() { s.work(ctx) })
+	parts.Go(func() {
+		<-ctx.Done()
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		defer cancel()
+		if web.Shutdown(grace) != nil {
+			_ = web.Close()
+		}
+	})
+	s.Log.WithFields(logrus.Fields{"address": listener.Addr().String(), "runner": s.runnerName()}).Info("listening")
+	err := web.Serve(listener)
+	stop()
+	parts.Wait()
+	if errors.Is(err, http.ErrServerClosed) {
+		s.Log.Info("stopped")
+		return nil
+	}
+	return err
+}
+
+// work does all but answer requests.
+func (s *Server) work(ctx context.Context) {
+	var watching sync.WaitGroup
+	if s.CAPE != nil {
+		watching.Go(func() { (&watcher{Server: s}).run(ctx) })
+	}
+	s.scheduler.run(ctx)
+	watching.Wait()
+}
+
+func (s *Server) runnerName() string {
+	if s.CAPE == nil {
+		return string(wiring.Local)
+	}
+	return string(wiring.CAPE)
+}
+
+// observe keeps the outcome of a part's last step for the health page. It logs
+// changes only, so that an hour without CAPE takes two lines.
+func (s *Server) observe(part string, err error) {
+	if errors.Is(err, context.Canceled) {
+		return
+	}
+	if err == nil {
+		if _, had := s.problems.LoadAndDelete(part); had {
+			s.Log.Infof("the %s works again", part)
+		}
+	} else if last, _ := s.problems.Swap(part, err); fmt.Sprint(last) != err.Error() {
+		s.Log.WithError(err).Warnf("the %s is held up, and keeps trying", part)
+	}
+}
+
+// outage returns the watcher's failure, if CAPE is away. Runners wait one out in silence.
+func (s *Server) outage() error {
+	problem, _ := s.problems.Load("watcher")
+	if err, _ := problem.(error); errors.Is(err, capeclient.ErrUnavailable) {
+		return err
+	}
+	return nil
+}
+
+// throttled says why CAPE makes campaigns slow, if it does.
+func (s *Server) throttled() string {
+	if s.CAPE == nil {
+		return ""
+	}
+	return s.CAPE.Throttled()
+}
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
