@@ -134,7 +134,7 @@ def posts(service):
     return [request[1:] for request in service.requests if request[0] == "POST"]
 
 
-EVERY_URL = [("get", name) for name in ("", "report.html", "result.json", "policies/1.json")]
+EVERY_URL = [("get", name) for name in ("", "report.html", "result.json")]
 EVERY_URL += [("post", name) for name in ("start/", "continue/", "cancel/")]
 
 
@@ -242,9 +242,9 @@ def test_downloads_follow_the_right_to_reports():
     with override_settings(ALLOW_DL_REPORTS_TO_ALL=False):
         assert ask("get", "/multipath/1/report.html", user=BOB).status_code == 403
         assert "report.html" not in ask("get", "/multipath/1/", user=BOB).json()["bar"]
-        reply = ask("get", "/multipath/1/policies/2.json")
-    assert reply.content.decode() == "<p>é/c1/policies/2.json</p>"
-    assert reply["Content-Disposition"] == 'attachment; filename="multipath-1-policy-2.json"'
+        reply = ask("get", "/multipath/1/result.json")
+    assert reply.content.decode() == "<p>é/c1/result</p>"
+    assert reply["Content-Disposition"] == 'attachment; filename="multipath-1-result.json"'
 
 
 @pytest.mark.parametrize(

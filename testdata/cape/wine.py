@@ -17,7 +17,7 @@ from lib.cuckoo.common.abstracts import Machinery
 SYSTEM = ("/usr", "/etc", "/bin", "/lib", "/lib32", "/lib64", "/sys")
 
 
-class Wine(Machinery):  # type: ignore[misc]
+class Wine(Machinery):
     module_name = "wine"
 
     def __init__(self) -> None:

@@ -15,7 +15,7 @@ _TASK = r"^multipath/(?P<task_id>[0-9]{1,9})/"
 urlpatterns = [
     re_path(_TASK + "$", views.tab, name="multipath_tab"),
     re_path(_TASK + "(?P<action>start|continue|cancel)/$", views.act, name="multipath_act"),
-    re_path(_TASK + r"(?P<name>report\.html|result\.json|policies/[0-9]+\.json)$", views.download, name="multipath_download"),
+    re_path(_TASK + r"(?P<name>report\.html|result\.json)$", views.download, name="multipath_download"),
     *_cape.urlpatterns,
 ]
 

@@ -93,5 +93,5 @@ def download(request: HttpRequest, task: Any, name: str) -> HttpResponse:
     reply = HttpResponse(
         service.get(campaign, "result" if name == "result.json" else name), content_type="application/octet-stream"
     )
-    reply["Content-Disposition"] = f'attachment; filename="multipath-{task.id}-{name.replace("policies/", "policy-")}"'
+    reply["Content-Disposition"] = f'attachment; filename="multipath-{task.id}-{name}"'
     return reply
