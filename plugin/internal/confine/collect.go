@@ -1,7 +1,7 @@
 package confine
 
 import (
-	"io"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Limits on collecting. A sparse file can be far larger than Limits.Disk.
+// These bound the memory that a run costs its caller.
 const (
 	maxCollectedFiles = 512
 	maxCollectedBytes = 256 << 20
@@ -50,12 +50,23 @@ func readRegular(path string, room int64) (data []byte, ok bool) {
 	}
 	defer file.Close()
 	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() || info.Size() > room {
+	if err != nil || !info.Mode().IsRegular() {
 		return nil, false
 	}
-	data = make([]byte, info.Size())
-	_, err = io.ReadFull(file, data)
-	return data, err == nil
+	for end := int64(0); ; {
+		start, err := file.Seek(end, unix.SEEK_DATA)
+		if err != nil {
+			return data, errors.Is(err, unix.ENXIO)
+		}
+		if end, err = file.Seek(start, unix.SEEK_HOLE); err != nil || int64(len(data))+end-start > room {
+			return nil, false
+		}
+		piece := make([]byte, end-start)
+		if _, err := file.ReadAt(piece, start); err != nil {
+			return nil, false
+		}
+		data = append(data, piece...)
+	}
 }
 
 func openPlainly(path string) (*os.File, error) {

@@ -90,11 +90,13 @@ func TestMounts(t *testing.T) {
 
 func TestCollectTakesRegularFilesOnly(t *testing.T) {
 	result := run(t, Spec{
-		Command: shell("printf a >a.trace; touch other; ln -s /etc/passwd link.trace; mkfifo fifo.trace; mkdir dir.trace; truncate -s 1T huge.trace"),
+		Command: shell("printf a >a.trace; touch other; ln -s /etc/passwd link.trace; mkfifo fifo.trace; mkdir dir.trace; truncate -s 1T a.trace; printf b >>a.trace"),
 		Collect: Home + "/*.trace",
 	})
-	assert.Equal(t, []File{{Home + "/a.trace", []byte("a")}}, result.Files)
-	assert.Equal(t, 4, result.Skipped)
+	require.Len(t, result.Files, 1)
+	assert.Equal(t, Home+"/a.trace", result.Files[0].Path)
+	assert.Regexp(t, "^a\x00*b$", string(result.Files[0].Data))
+	assert.Equal(t, 3, result.Skipped)
 
 	for _, script := range []string{"ln -s /etc out", "mkfifo out"} {
 		assert.Empty(t, run(t, Spec{Command: shell(script), Collect: Home + "/out/*"}).Files, script)

@@ -36,7 +36,8 @@ type Spec struct {
 	// Files are written after Mounts are in place, with their folders.
 	Files []File
 	// Collect is a pattern, with wildcards in its last element only, for the
-	// files to bring back once every process has ended.
+	// files to bring back once every process has ended. Holes are left out of
+	// them, so a mapped trace costs only what was written.
 	Collect string
 
 	Limits Limits
