@@ -73,7 +73,7 @@ func newCampaign(config Config) (*campaign, error) {
 	config.Jobs = max(config.Jobs, 1)
 	config.Strategy = cmp.Or(config.Strategy, Strategies()[0])
 
-	c := &campaign{Config: config, history: history.New(!config.SearchOnly), began: time.Now()}
+	c := &campaign{Config: config, history: history.New(), began: time.Now()}
 	c.offers = strategy.NewOffers(c.history, config.Mutator)
 	options := strategy.Options{Seed: config.Seed, Runs: budget.Runs, Priors: config.Priors}
 	if !config.NoPerturbation {

@@ -24,6 +24,9 @@ func (c *campaign) next() *history.Plan {
 		if len(c.history.ForeseeRules(nil).Pending) > 0 {
 			return nil
 		}
+		if c.SearchOnly {
+			return &history.Plan{Purpose: history.Baseline, Traps: runner.AllTraps}
+		}
 		return &history.Plan{Purpose: history.Baseline, Full: true}
 	}
 	if len(c.Start.Rules) > 0 && !c.tried(history.Start) {

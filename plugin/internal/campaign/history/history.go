@@ -76,21 +76,20 @@ func (r *Run) Novel() bool { return r.New != feedback.Counts{} }
 
 // History holds a campaign's runs. The zero value is not usable: call New.
 type History struct {
-	runs      []*Run // by number
-	ended     []*Run // those with a trace, in the order of their ending
-	rules     []policy.Rule
-	ruleKeys  []string
-	ruleIDs   map[string]RuleID
-	features  features
-	groups    []*Group
-	noisy     bool
-	trapsOff  bool
-	untrapped bool
+	runs     []*Run // by number
+	ended    []*Run // those with a trace, in the order of their ending
+	rules    []policy.Rule
+	ruleKeys []string
+	ruleIDs  map[string]RuleID
+	features features
+	groups   []*Group
+	noisy    bool
+	trapsOff bool
 }
 
-// New returns an empty history. Without traps, no run will have any.
-func New(traps bool) *History {
-	return &History{ruleIDs: map[string]RuleID{}, features: newFeatures(), untrapped: !traps}
+// New returns an empty history.
+func New() *History {
+	return &History{ruleIDs: map[string]RuleID{}, features: newFeatures()}
 }
 
 // Runs returns every run that was started, by number.

@@ -9,7 +9,7 @@ import (
 
 // Traps returns the traps for a run of the search.
 func (h *History) Traps() runner.Traps {
-	if h.untrapped || h.trapsOff {
+	if h.trapsOff {
 		return runner.NoTraps
 	}
 	return runner.AllTraps
