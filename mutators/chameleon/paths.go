@@ -20,15 +20,18 @@ var (
 )
 
 // Protected is the corruption protection: it reports whether path is a library
-// or a device, or is one of the listed files or lies in one of the listed folders.
+// or a device, or is listed.
 func Protected(path string, listed []string) bool {
 	path = policy.Fold(path)
 	name := path[strings.LastIndexAny(path, `/\`)+1:]
 	library := name != path &&
 		(strings.HasSuffix(name, ".dll") || strings.HasSuffix(name, ".so") || strings.Contains(name, ".so."))
 	// /dev/shm holds ordinary files, and is a favourite place to drop them.
-	return library || within(path, listed) || within(path, critical) && !strings.HasPrefix(path, "/dev/shm/")
+	return library || Listed(path, listed) || within(path, critical) && !strings.HasPrefix(path, "/dev/shm/")
 }
+
+// Listed reports whether path is one of the listed files, or lies in one of the listed folders.
+func Listed(path string, listed []string) bool { return within(policy.Fold(path), listed) }
 
 // ExecutableHeader reports whether writing data has the paper's signature A1.
 func ExecutableHeader(data []byte) bool {

@@ -1,0 +1,270 @@
+package supervisor
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/hex"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"unicode/utf8"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/cape-multipath/multipath/mutators/catalog"
+	"github.com/cape-multipath/multipath/mutators/policy"
+)
+
+// opening returns the flags and the mode of any form of open.
+func (c *call) opening() (flags int, mode uint32) {
+	switch c.number {
+	case unix.SYS_CREAT:
+		return unix.O_CREAT | unix.O_WRONLY | unix.O_TRUNC, uint32(c.args[1])
+	case unix.SYS_OPEN:
+		return c.integer(1), uint32(c.args[2])
+	case unix.SYS_OPENAT2:
+		var how unix.OpenHow
+		c.load(c.args[2], &how)
+		return int(how.Flags), uint32(how.Mode)
+	}
+	return c.integer(2), uint32(c.args[3])
+}
+
+// subject returns the file that a call asks about, or nil for the loader's own work.
+func (c *call) subject() *file {
+	files := c.files()
+	if files == nil || c.space().InLoader(c.ip) {
+		return nil
+	}
+	return files[0]
+}
+
+func (c *call) open() reply {
+	f := c.subject()
+	if f == nil {
+		return proceed
+	}
+	if c.inHiddenProcess(f) {
+		return fails(unix.ENOENT)
+	}
+	flags, mode := c.opening()
+	reading := flags&(unix.O_ACCMODE|unix.O_DIRECTORY|unix.O_PATH) == unix.O_RDONLY
+	if text, rewritten := c.render(f, reading); rewritten {
+		return givesText(text, flags)
+	}
+	if flags&unix.O_CREAT == 0 || flags&unix.O_EXCL != 0 && !temporary(f.path) {
+		c.askFile(f, flags&unix.O_DIRECTORY != 0)
+	} else if f.place != nil {
+		c.applied(f.place.rule)
+	}
+	if reading {
+		c.askContents(f)
+	}
+	if !f.redirected() {
+		return proceed
+	}
+	// The kernel hands over no O_PATH descriptor, and a pipe must not hold up the supervisor.
+	fd, err := unix.Open(f.actual, flags&^unix.O_PATH|unix.O_CLOEXEC|unix.O_NONBLOCK, mode)
+	if err != nil {
+		return outcome(0, err)
+	}
+	_ = unix.SetNonblock(fd, flags&unix.O_NONBLOCK != 0) // cannot fail on an open descriptor
+	return gives(fd, flags)
+}
+
+// temporary reports whether a name may be one that mkstemp drew.
+func temporary(path string) bool {
+	name := filepath.Base(path)
+	tail := name[max(len(name)-6, 0):]
+	return len(tail) == 6 && !strings.ContainsAny(tail, "._-") && tail != strings.ToLower(tail)
+}
+
+// givesText answers an open with a file that holds text, and cannot be written.
+func givesText(text string, flags int) reply {
+	fd, err := unix.MemfdCreate("", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
+	if err != nil {
+		return outcome(0, err)
+	}
+	if _, err = unix.Pwrite(fd, []byte(text), 0); err == nil {
+		_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, unix.F_SEAL_WRITE|unix.F_SEAL_GROW|unix.F_SEAL_SHRINK)
+	}
+	if err != nil {
+		unix.Close(fd)
+		return outcome(0, err)
+	}
+	return gives(fd, flags)
+}
+
+// inspect answers the calls that look at a path: stat, access and their kin.
+func (c *call) inspect() reply {
+	f := c.subject()
+	if f == nil {
+		return proceed
+	}
+	if c.inHiddenProcess(f) {
+		return fails(unix.ENOENT)
+	}
+	c.askFile(f, c.number == unix.SYS_CHDIR)
+	return c.redirect()
+}
+
+// isFact reports whether a file tells the sample something about the machine.
+func (c *call) isFact(f *file) bool {
+	_, own := c.changed[f.path]
+	return (!own || f.fresh) && f.process == 0 && f.path != c.sample.path && !plumbing(f.path) && facts[f.path] == nil
+}
+
+func (c *call) askFile(f *file, folder bool) {
+	q := question{family: familyFile, subject: f.path, real: f.realAnswer()}
+	if f.place != nil {
+		q.rule = cmp.Or(f.place.forger, f.place.rule)
+		c.applied(q.rule)
+		if folder = folder || f.folder; folder && q.rule != nil && q.rule.Op == policy.Succeed && !q.real.Found {
+			becomeFolder(f.actual)
+		}
+		q.forced = &policy.Answer{Found: exists(f.actual)}
+	}
+	if !c.isFact(f) {
+		return
+	}
+	q.indirect = housekeeping(f.path) || c.space().Installed() && (searchesPath(f.path) || f.path == c.opened(unix.AT_FDCWD))
+	// A rule on a subject that ends in a slash forges a folder.
+	if !q.real.Found && !q.indirect && (folder || f.folder || c.spec.kind == kindStat && c.wantsFolder(f.path)) {
+		q.subject += "/"
+	}
+	c.note(q)
+}
+
+// becomeFolder corrects a forged file that turns out to be wanted as a folder.
+func becomeFolder(path string) {
+	var stat unix.Stat_t
+	if unix.Lstat(path, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFREG && stat.Size == 0 && unix.Unlink(path) == nil {
+		_ = unix.Mkdir(path, 0o755) // the call then fails as if the file were not there
+	}
+}
+
+func (c *call) askContents(f *file) {
+	const shown = 256
+	if f.place != nil {
+		c.applied(f.place.rule)
+	}
+	if !c.isFact(f) || housekeeping(f.path) || c.trace.seen[event{c.place().Site, familyContents, f.path}] {
+		return
+	}
+	data := head(f.actual, shown)
+	if data == nil {
+		return
+	}
+	q := question{family: familyContents, subject: f.path, real: asAnswer(data)}
+	if f.place != nil {
+		q.real = policy.Answer{Found: true}
+		if f.realAnswer().Found {
+			q.real = asAnswer(head(f.real, shown))
+		}
+		if r := f.place.rule; r != nil && r.Family == familyContents {
+			q.rule, q.forced = r, r.answer()
+		}
+	}
+	c.note(q)
+}
+
+func asAnswer(data []byte) policy.Answer {
+	if utf8.Valid(data) && !bytes.Contains(data, []byte{0}) {
+		return policy.Answer{Found: true, Value: policy.Value(data)}
+	}
+	return policy.Answer{Found: true, Value: policy.Value(hex.EncodeToString(data)), Type: policy.Bytes}
+}
+
+func (c *call) execute() reply {
+	f := c.subject()
+	if f != nil && !exists(f.actual) {
+		c.askFile(f, false)
+	}
+	r := c.redirect()
+	if r == proceed {
+		c.task.space = nil
+	}
+	return r
+}
+
+// redirect makes a call in the sample's stead, if a path of it stands for another.
+func (c *call) redirect() reply {
+	files := c.files()
+	if !slices.ContainsFunc(files, (*file).redirected) {
+		return proceed
+	}
+	for _, f := range files {
+		if f.place != nil {
+			c.applied(f.place.rule)
+		}
+	}
+	if c.spec.refusal != 0 {
+		if !exists(files[0].actual) {
+			return fails(unix.ENOENT)
+		}
+		return fails(c.spec.refusal)
+	}
+
+	// Every pointer among the arguments must be replaced by one of ours.
+	var pinner runtime.Pinner
+	defer pinner.Unpin()
+	args := c.args
+	for i, argument := range c.spec.paths {
+		args[argument.name] = pin(&pinner, append([]byte(files[i].actual), 0))
+	}
+	var result []byte
+	buffer := c.spec.buffer
+	if buffer.at != 0 && args[buffer.at] != 0 {
+		result = make([]byte, unix.PathMax)
+		if buffer.input {
+			copy(result, c.memory.Read(args[buffer.at], buffer.size))
+		}
+		if args[buffer.at] = pin(&pinner, result); buffer.size == 0 {
+			args[buffer.at+1] = uint64(min(c.integer(buffer.at+1), len(result)))
+		}
+	}
+	n, err := systemCall(c.number, args)
+	if err != nil || result == nil || buffer.input {
+		return outcome(n, err)
+	}
+	return c.store(c.args[buffer.at], result[:cmp.Or(buffer.size, int(n))], returns(n))
+}
+
+// pin returns the address of data, which stays in place until the pinner lets go.
+func pin(pinner *runtime.Pinner, data []byte) uint64 {
+	pinner.Pin(&data[0])
+	return uint64(uintptr(unsafe.Pointer(&data[0])))
+}
+
+func systemCall(number int32, a [6]uint64) (int64, error) {
+	n, _, errno := unix.Syscall6(uintptr(number), uintptr(a[0]), uintptr(a[1]), uintptr(a[2]), uintptr(a[3]), uintptr(a[4]), uintptr(a[5]))
+	if errno != 0 {
+		return 0, errno
+	}
+	return int64(n), nil
+}
+
+func (c *call) openAction() action {
+	flags, _ := c.opening()
+	files := c.files()
+	switch {
+	case files == nil || plumbing(files[0].path):
+		return action{}
+	case strings.HasPrefix(files[0].path, "/dev/input/event"):
+		return action{effect: catalog.Spy, target: "keyboard", failed: !exists(files[0].actual)}
+	case flags&(unix.O_ACCMODE|unix.O_CREAT|unix.O_TRUNC) == unix.O_RDONLY:
+		return action{}
+	}
+	f := files[0]
+	act := action{effect: catalog.FileWrite, target: f.path}
+	if exists(f.actual) {
+		act.failed = flags&unix.O_EXCL != 0 || unix.Access(f.actual, unix.W_OK) != nil
+	} else {
+		act.failed = flags&unix.O_CREAT == 0 || !canChangeEntry(f)
+	}
+	return act
+}
+
+func canChangeEntry(f *file) bool { return unix.Access(filepath.Dir(f.actual), unix.W_OK) == nil }

@@ -1,0 +1,157 @@
+package supervisor
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/cape-multipath/multipath/analyzer-patch/linux/internal/site"
+	"github.com/cape-multipath/multipath/mutators/catalog"
+	"github.com/cape-multipath/multipath/mutators/policy"
+)
+
+const (
+	maxHints = 12
+	// maxScript bounds the text that is searched for each new query.
+	maxScript = 256 << 10
+)
+
+// hints returns what the sample seems to compare the answer with.
+func (c *call) hints(q question) []policy.Hint {
+	if q.family == familyFile || q.indirect {
+		return nil
+	}
+	if c.place().Resume == 0 {
+		return c.scriptHints(q.family, q.subject)
+	}
+	constants := c.space().ConstantsAfter(c.place().Resume)
+	for _, n := range constants.Numbers {
+		constants.Strings = append(constants.Strings, strconv.FormatUint(n, 10))
+	}
+	return hintsFrom(q.family, q.subject, constants.Strings)
+}
+
+// hintsFrom keeps those of the texts that could be an answer of the family.
+func hintsFrom(name, subject string, texts []string) []policy.Hint {
+	family := catalog.FamilyNamed(name)
+	var hints []policy.Hint
+	for _, text := range texts {
+		hint := policy.Hint{Value: policy.Value(text), Static: true}
+		n, numeric := hint.Value.Uint()
+		switch {
+		case family.Shape == catalog.Number && numeric:
+			hint.Value, hint.Type = number(inUnits(name, n)).Value, policy.Number
+		case family.Shape == catalog.Number, family.Shape == catalog.Presence, family.Shape == catalog.Delay,
+			numeric && family.Shape == catalog.List,
+			text == "", text == subject, strings.Contains(text, "%"),
+			strings.HasPrefix(text, "/") && family.Shape != catalog.Entry && name != catalog.StartFolder:
+			continue
+		}
+		if len(hints) < maxHints && !slices.Contains(hints, hint) {
+			hints = append(hints, hint)
+		}
+	}
+	return hints
+}
+
+// inUnits turns memory in bytes, as from sysinfo, or in kB, as from /proc, into MB.
+func inUnits(family string, n uint64) uint64 {
+	switch {
+	case family == familyMemory && n >= 1<<28:
+		return n >> 20
+	case family == familyMemory && n >= 1<<18:
+		return n >> 10
+	}
+	return n
+}
+
+// scriptWords are how a shell script asks about each family without a subject.
+var scriptWords = map[string]*regexp.Regexp{
+	familyComputer:      regexp.MustCompile(`hostname|uname|HOSTNAME`),
+	familyKernel:        regexp.MustCompile(`uname|osrelease|/proc/version`),
+	familyArchitecture:  regexp.MustCompile(`uname|\barch\b`),
+	familyUser:          regexp.MustCompile(`whoami|\bid\b|logname`),
+	familyUserID:        regexp.MustCompile(`\bid\b|UID`),
+	familyCPUs:          regexp.MustCompile(`nproc|cpuinfo|NPROCESSORS`),
+	familyMemory:        regexp.MustCompile(`meminfo|\bfree\b`),
+	familyUptime:        regexp.MustCompile(`uptime`),
+	familyDate:          regexp.MustCompile(`\bdate\b`),
+	familyProcesses:     regexp.MustCompile(`\b(ps|pgrep|pidof)\b|/proc/`),
+	catalog.FileName:    regexp.MustCompile(`\$\{?0`),
+	catalog.StartFolder: regexp.MustCompile(`dirname|\bpwd\b|PWD`),
+	catalog.Arguments:   regexp.MustCompile(`\$\{?[1-9#@*]`),
+}
+
+var (
+	// operand finds what follows a comparison or a search, and a case's patterns.
+	operand = regexp.MustCompile(`(?:\s(?:==?|!=|-eq|-ne|-[lg][te])|\b(?:[ef]?grep|pgrep|pidof)(?:\s+-\w+)*)\s+("[^"$]*"|'[^']*'|[\w./:@+-]+)` +
+		`|(?:^|\sin|;;|\|)\s*\*?("[^"$]*"|[\w./-]+)\*?[|)]`)
+	assignment   = regexp.MustCompile(`(\w+)=`)
+	variableRead = regexp.MustCompile(`\$\{?([A-Z][A-Z0-9_]+)`)
+)
+
+func (s *supervisor) scriptText() []byte {
+	if !s.sample.script {
+		return nil
+	}
+	return s.sample.data[:min(len(s.sample.data), maxScript)]
+}
+
+func (s *supervisor) mentions(family string) bool { return scriptWords[family].Match(s.scriptText()) }
+
+// scriptHints takes operands from the lines that ask, from those just after
+// them, and from those that use a variable which they set.
+func (s *supervisor) scriptHints(family, subject string) []policy.Hint {
+	const following = 3
+	var near, further, variables []string
+	left := 0
+	for line := range strings.Lines(string(s.scriptText())) {
+		asks := subject != "" && strings.Contains(line, subject) || scriptWords[family] != nil && scriptWords[family].MatchString(line)
+		if name := assignment.FindStringSubmatch(line); asks && name != nil && len(variables) < maxHints {
+			variables = append(variables, "$"+name[1], "${"+name[1])
+		}
+		into := &further
+		if asks || slices.ContainsFunc(variables, func(v string) bool { return strings.Contains(line, v) }) {
+			into, left = &near, following
+		} else if left--; left < 0 {
+			continue
+		}
+		for _, match := range operand.FindAllStringSubmatch(line, maxHints) {
+			*into = append(*into, strings.Trim(match[1]+match[2], `"'`))
+		}
+	}
+	return hintsFrom(family, subject, append(near, further...))
+}
+
+// variables returns the environment variables that the sample seems to read.
+func (s *supervisor) variables() []site.Reference {
+	if !s.sample.script {
+		return site.Variables(s.sample.data)
+	}
+	var found []site.Reference
+	for _, match := range variableRead.FindAllSubmatch(s.scriptText(), maxScriptSubjects) {
+		v := site.Reference{Site: site.Script, Text: string(match[1])}
+		if !slices.Contains(found, v) && !bytes.Contains(s.scriptText(), []byte(v.Text+"=")) {
+			found = append(found, v)
+		}
+	}
+	return found
+}
+
+// wantsFolder guesses whether the sample goes on to test that a path is a folder.
+func (c *call) wantsFolder(path string) bool {
+	if resume := c.place().Resume; resume != 0 {
+		return slices.Contains(c.space().ConstantsAfter(resume).Numbers, unix.S_IFDIR)
+	}
+	text := c.scriptText()
+	name := path[strings.LastIndexByte(path, '/')+1:]
+	if !bytes.Contains(text, []byte(name)) {
+		return false
+	}
+	test, err := regexp.Compile(`-d\s+\S*` + regexp.QuoteMeta(name) + `["']?[\s;]`)
+	return err == nil && test.Match(text)
+}

@@ -1,0 +1,183 @@
+package supervisor
+
+import (
+	"bytes"
+	"cmp"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cape-multipath/multipath/analyzer-patch/linux/internal/site"
+	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/mutators/catalog"
+	"github.com/cape-multipath/multipath/mutators/policy"
+)
+
+type sample struct {
+	data []byte
+	// path is where it runs from, and given where it lay before any launch rule.
+	path, given string
+	// program is what is executed: the sample, or a shell for it.
+	program   string
+	arguments []string // as given
+	script    bool
+	// unmoved is why a rule on its name or folder could not be carried out.
+	unmoved error
+}
+
+type launch struct {
+	command, environment []string
+	wrapped              bool
+}
+
+// prepare carries out the rules that say how the sample is started.
+func (s *supervisor) prepare(under, command []string) (launch, error) {
+	path := command[0]
+	var err error
+	if !strings.Contains(path, "/") {
+		path, err = exec.LookPath(path)
+	}
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	if err != nil {
+		return launch{}, fmt.Errorf("cannot start %s: %w", command[0], cmp.Or(errors.Unwrap(err), err))
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return launch{}, fmt.Errorf("cannot start %s: %w", command[0], err)
+	}
+	s.sample = sample{data: data, path: path, given: path, arguments: command[1:], script: !bytes.HasPrefix(data, []byte(elf.ELFMAG))}
+	s.modules = site.NewModules(data)
+	if !s.trial.PerturbOnly {
+		if err := s.move(); err != nil {
+			return launch{}, err
+		}
+		command = append([]string{s.sample.path}, command[1:]...)
+		if r := s.rules.everywhere(catalog.Arguments); r != nil {
+			command = append(command[:1], words(string(r.Value))...)
+		}
+	}
+	if s.sample.script && !bytes.HasPrefix(data, []byte("#!")) {
+		command = append([]string{"/bin/sh", s.sample.path}, command[1:]...)
+	}
+	s.sample.program = command[0]
+	return launch{append(under, command...), s.environment(), len(under) > 0}, nil
+}
+
+// move ignores a folder of Windows' form, which a policy for any sample may hold.
+func (s *supervisor) move() error {
+	folder, name := filepath.Split(s.sample.path)
+	if r := s.rules.everywhere(catalog.FileName); r != nil {
+		name = string(r.Value)
+	}
+	if r := s.rules.everywhere(catalog.StartFolder); r != nil && filepath.IsAbs(string(r.Value)) {
+		folder = string(r.Value)
+	}
+	path := filepath.Join(folder, name)
+	if path != s.sample.path {
+		if err := create(path, s.sample.data, false); err != nil {
+			s.rules[catalog.FileName], s.rules[catalog.StartFolder] = nil, nil
+			s.sample.unmoved = err
+			return os.Chmod(s.sample.path, 0o755)
+		}
+		s.sample.path = path
+		return errors.Join(os.Remove(s.sample.given), os.Chdir(folder))
+	}
+	return os.Chmod(path, 0o755)
+}
+
+var word = regexp.MustCompile(`(?:"[^"]*"|\S)+`)
+
+// words splits a command line at spaces outside double quotes.
+func words(line string) []string {
+	all := word.FindAllString(line, -1)
+	for i := range all {
+		all[i] = strings.ReplaceAll(all[i], `"`, "")
+	}
+	return all
+}
+
+func (s *supervisor) environment() []string {
+	environment := os.Environ()
+	set := func(name string, r *rule) {
+		environment = slices.DeleteFunc(environment, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+		if r.Op != policy.Fail {
+			environment = append(environment, name+"="+string(r.Value))
+		}
+	}
+	if r := s.rules.everywhere(familyUser); r != nil {
+		set("USER", r)
+		set("LOGNAME", r)
+	}
+	for _, r := range s.rules[familyVariable] {
+		if _, present := os.LookupEnv(r.Subject); r.Subject == "" || r.Op == policy.Succeed && present {
+			continue
+		}
+		if r.Op == policy.Succeed && r.Value == "" {
+			r.Value = "1"
+		}
+		set(r.Subject, r)
+	}
+	return environment
+}
+
+// noteLaunch records as queries what a program learns without any call: its
+// name, folder, arguments and environment. Whether it looks is not known.
+func (s *supervisor) noteLaunch() {
+	at := policy.Site("sample+0x0")
+	if s.sample.script {
+		at = site.Script
+	}
+	note := func(at policy.Site, family, subject string, real policy.Answer, indirect bool) {
+		record := feedback.Record{
+			Kind: feedback.RecordQuery, API: "execve", Site: at, Family: family, Subject: subject, Real: real, Indirect: indirect,
+		}
+		for _, r := range s.rules[family] {
+			if r.Subject == subject && (family != catalog.StartFolder || filepath.IsAbs(string(r.Value))) {
+				record.Rule, record.Forced = &r.index, r.answer()
+			}
+		}
+		if s.trace.first(at, family, subject) {
+			s.trace.write(record)
+			for _, hint := range s.scriptHints(family, subject) {
+				s.trace.write(feedback.Record{Kind: feedback.RecordHint, Site: at, Family: family, Subject: subject, Hint: hint})
+			}
+		}
+	}
+	for _, fact := range [][2]string{
+		{catalog.FileName, filepath.Base(s.sample.given)},
+		{catalog.StartFolder, filepath.Dir(s.sample.given)},
+		{catalog.Arguments, strings.Join(s.sample.arguments, " ")},
+	} {
+		note(at, fact[0], "", policy.Answer{Found: true, Value: policy.Value(fact[1])}, !s.mentions(fact[0]))
+	}
+	const maxVariables = 32
+	variables := s.variables()
+	for _, v := range variables[:min(len(variables), maxVariables)] {
+		value, found := os.LookupEnv(v.Text)
+		note(v.Site, familyVariable, v.Text, policy.Answer{Found: found, Value: policy.Value(value)}, false)
+	}
+	for _, r := range slices.Concat(s.rules[familyVariable], s.rules[familyUser]) {
+		s.applied(r)
+	}
+}
+
+// arrange makes the machine as the policy has it, before the sample starts.
+func (s *supervisor) arrange() error {
+	if s.trial.PerturbOnly {
+		return nil
+	}
+	if s.sample.unmoved != nil {
+		s.warn("the sample was not moved as the policy asks: " + s.sample.unmoved.Error())
+	}
+	s.noteLaunch()
+	s.clock = newClock()
+	return errors.Join(s.view.arrangeAll(s.rules), s.startDecoys())
+}

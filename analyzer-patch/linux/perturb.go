@@ -1,0 +1,293 @@
+package supervisor
+
+import (
+	"cmp"
+	"io"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/mutators/catalog"
+	"github.com/cape-multipath/multipath/mutators/chameleon"
+)
+
+// A kind is a call of the paper's perturbation set, in all its forms.
+type kind int
+
+const (
+	kindNone kind = iota // outside the set, so only a pinned rule reaches it
+	kindOpen
+	kindRead
+	kindWrite
+	kindSeek
+	kindClose
+	kindStat
+	kindDup
+	kindUnlink
+	kindRename
+	kindBind
+	kindListen
+	kindConnect
+	kindAccept
+	kindSend
+	kindReceive
+	kindFork
+	kindSleep
+)
+
+// errorsOf holds errors that each call is documented to give. None of them
+// invites a retry, in which a pinned rule would hold the sample for ever.
+var errorsOf = [...][]unix.Errno{
+	kindNone:    {unix.EACCES, unix.EPERM},
+	kindOpen:    {unix.EACCES, unix.EPERM, unix.ENFILE, unix.ENOMEM},
+	kindRead:    {unix.EIO},
+	kindWrite:   {unix.EIO, unix.ENOSPC, unix.EDQUOT},
+	kindSeek:    {unix.EINVAL, unix.EOVERFLOW},
+	kindClose:   {unix.EIO},
+	kindStat:    {unix.EACCES, unix.ENOMEM},
+	kindDup:     {unix.EMFILE},
+	kindUnlink:  {unix.EACCES, unix.EPERM, unix.EBUSY, unix.EROFS},
+	kindRename:  {unix.EACCES, unix.EPERM, unix.EBUSY, unix.EROFS},
+	kindBind:    {unix.EACCES, unix.EADDRINUSE},
+	kindListen:  {unix.EADDRINUSE},
+	kindConnect: {unix.ECONNREFUSED, unix.ENETUNREACH, unix.ETIMEDOUT},
+	kindAccept:  {unix.EMFILE, unix.ENOBUFS},
+	kindSend:    {unix.ECONNRESET, unix.ENOBUFS},
+	kindReceive: {unix.ECONNREFUSED, unix.ENOMEM},
+	kindFork:    {unix.ENOMEM},
+	kindSleep:   {unix.EINTR},
+}
+
+// lastShown is how many perturbations a summary keeps.
+const lastShown = 10
+
+func (c *call) decide(act action) chameleon.Strategy {
+	rules := c.rules[catalog.Calls]
+	if len(rules) == 0 || c.spec.kind == kindNone && act.effect == "" {
+		return chameleon.None
+	}
+	if c.target = cmp.Or(act.target, c.target); c.target == "" {
+		c.target = c.findTarget()
+	}
+	inSet := c.spec.kind != kindNone
+	if inSet {
+		c.summary.Calls++
+	}
+	for _, r := range rules {
+		if !c.matches(r, c.target) || r.Random != nil && !inSet || c.protected(r) {
+			continue
+		}
+		strategy := chameleon.Named(string(r.Value))
+		if r.Random != nil {
+			call := chameleon.Call{Kind: int(c.spec.kind), Strategies: c.strategies(), Signature: r.Random.Dynamic && c.signature()}
+			if chameleon.SettingsOf(r.Random).Usable(call.Strategies) != 0 {
+				c.summary.Eligible++
+			}
+			strategy = c.task.deciders[r.index].Decide(call)
+		} else if !c.strategies().Has(strategy) {
+			continue
+		}
+		if strategy != chameleon.None {
+			c.notePerturbed(r, strategy)
+		}
+		return strategy
+	}
+	return chameleon.None
+}
+
+// findTarget names what a call acts on, in the same way in every run.
+func (c *call) findTarget() string {
+	switch c.spec.kind {
+	case kindFork:
+		return "process"
+	case kindSleep:
+		return "timer"
+	}
+	if files := c.files(); files != nil {
+		return files[len(files)-1].path
+	}
+	opened := c.opened(c.integer(0))
+	if strings.HasPrefix(opened, "/proc/") {
+		return c.resolve(opened).path
+	}
+	if filepath.IsAbs(opened) {
+		return opened
+	}
+	what, _, _ := strings.Cut(opened, ":") // as in pipe:[4711]
+	return cmp.Or(c.peers[opened], what)
+}
+
+// protected yields to a pinned rule that names its subject, unless the policy lists it.
+func (c *call) protected(r *rule) bool {
+	paths := []string{c.target}
+	for _, f := range c.files() {
+		paths = append(paths, f.path)
+	}
+	for _, other := range c.rules[catalog.Calls] {
+		if other.Random != nil && slices.ContainsFunc(paths, func(path string) bool { return chameleon.Listed(path, other.protect) }) {
+			return true
+		}
+	}
+	if r.Random == nil && r.Subject != "" {
+		return false
+	}
+	// An anon_inode is a runtime's way of waking its own threads.
+	return c.target == "" || c.target == "anon_inode" || c.sample.script && c.target == c.sample.path ||
+		slices.ContainsFunc(paths, func(path string) bool { return chameleon.Protected(path, nil) }) ||
+		len(c.spec.paths) > 0 && c.space().InLoader(c.ip)
+}
+
+func (c *call) signature() bool {
+	switch c.spec.kind {
+	case kindWrite:
+		first := c.firstSegment()
+		return chameleon.ExecutableHeader(c.memory.Read(first.Address, int(min(first.Size, 4))))
+	case kindDup:
+		return chameleon.StandardStream(c.integer(0)) || c.number != unix.SYS_DUP && chameleon.StandardStream(c.integer(1))
+	case kindUnlink, kindRename:
+		return slices.ContainsFunc(c.files(), func(f *file) bool { return chameleon.SystemBinary(f.path) })
+	}
+	return false
+}
+
+// strategies returns those that can be applied to the call.
+func (c *call) strategies() chameleon.Set {
+	set := chameleon.NonIntrusive | 1<<chameleon.Silence
+	switch c.spec.kind {
+	case kindRead, kindWrite, kindSend, kindReceive:
+		if c.spec.flatForm != noFlatForm && c.firstSegment().Size > 1 {
+			set |= 1<<chameleon.Length | 1<<chameleon.Bytes
+		}
+	case kindSeek:
+		set |= 1 << chameleon.Offset
+	case kindListen:
+		set |= 1 << chameleon.Restrict
+	case kindConnect, kindBind:
+		if c.diverted() != nil {
+			set |= 1 << chameleon.Restrict
+		}
+	case kindClose:
+		// A real close that fails still closes. A pipe or socket that stayed
+		// open would leave its other end waiting.
+		if !filepath.IsAbs(c.opened(c.integer(0))) {
+			set &^= 1<<chameleon.Error | 1<<chameleon.Silence
+		}
+	case kindSleep:
+		if w, ok := c.waitAsked(); !ok || w.length < time.Millisecond {
+			set &^= 1 << chameleon.Error
+		}
+	}
+	// Success cannot be feigned where it means a new process or descriptor.
+	if c.spec.kind == kindFork || c.spec.kind == kindAccept || c.number == unix.SYS_DUP ||
+		c.number == unix.SYS_EXECVE || c.number == unix.SYS_EXECVEAT || c.number == unix.SYS_MEMFD_CREATE {
+		set &^= 1 << chameleon.Silence
+	}
+	return set
+}
+
+func (c *call) notePerturbed(r *rule, strategy chameleon.Strategy) {
+	p := feedback.Perturbation{API: c.spec.name, Site: c.place().Site, Target: c.target, Strategy: strategy.String()}
+	c.summary.Strategies[p.Strategy]++
+	c.summary.Last = append(c.summary.Last[max(len(c.summary.Last)+1-lastShown, 0):], p)
+	c.applied(r)
+	if !c.trial.PerturbOnly && c.trace.first(p.Site, p.Strategy, p.Target) {
+		c.trace.write(feedback.Record{
+			Kind: feedback.RecordPerturbed, API: p.API, Site: p.Site, Target: p.Target, Text: p.Strategy, Rule: &r.index,
+		})
+	}
+}
+
+// carryOut answers a call as the other rules have it.
+func (c *call) carryOut() reply {
+	if c.spec.answer == nil || c.trial.PerturbOnly && c.spec.need&(always|perturbing) == 0 {
+		return proceed
+	}
+	return c.spec.answer(c)
+}
+
+func (c *call) perturb(strategy chameleon.Strategy) reply {
+	if strategy == chameleon.None {
+		return c.carryOut()
+	}
+	amount := chameleon.AmountAt(string(c.place().Site))
+	switch strategy {
+	case chameleon.Error:
+		if w, ok := c.waitAsked(); ok {
+			return c.interrupt(w, w.length/2)
+		}
+		errnos := errorsOf[c.spec.kind]
+		return fails(errnos[amount.Choice(len(errnos))])
+	case chameleon.Delay:
+		c.delayed += amount.Delay()
+		return c.inBackground(func() reply {
+			time.Sleep(amount.Delay())
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			return c.carryOut()
+		})
+	case chameleon.Priority:
+		const lowest = 19
+		_ = unix.Setpriority(unix.PRIO_PROCESS, int(c.tid), lowest) // the thread may have gone
+		return c.carryOut()
+	case chameleon.Silence:
+		return c.silence()
+	}
+	to := c.diverted()
+	return c.inBackground(func() reply {
+		return c.borrow(func(fd int) reply {
+			switch {
+			case strategy == chameleon.Offset:
+				return seekFurther(fd, int64(c.args[1]), c.integer(2), amount.Offset())
+			case strategy != chameleon.Restrict:
+				return c.transfer(fd, strategy, amount)
+			case c.spec.kind == kindListen:
+				return outcome(0, unix.Listen(fd, 0))
+			}
+			var pinner runtime.Pinner
+			defer pinner.Unpin()
+			var r reply
+			withoutSignals(func() { r = outcome(systemCall(c.number, [6]uint64{uint64(fd), pin(&pinner, to), uint64(len(to))})) })
+			return r
+		})
+	})
+}
+
+// seekFurther reports the offset that was asked for.
+func seekFurther(fd int, offset int64, whence int, further int64) reply {
+	asked, err := unix.Seek(fd, offset, whence)
+	if err == nil {
+		_, err = unix.Seek(fd, further, io.SeekCurrent)
+	}
+	return outcome(asked, err)
+}
+
+func (c *call) silence() reply {
+	switch c.spec.kind {
+	case kindOpen:
+		flags, _ := c.opening()
+		fd, err := unix.Open("/dev/null", flags&unix.O_ACCMODE|unix.O_CLOEXEC, 0)
+		if err != nil {
+			return outcome(0, err)
+		}
+		return gives(fd, flags)
+	case kindWrite, kindSend:
+		if c.number == unix.SYS_SENDMMSG {
+			return returns(int64(c.integer(2)))
+		}
+		var size uint64
+		for _, s := range c.segments() {
+			size += s.Size
+		}
+		return returns(int64(size))
+	case kindDup:
+		return returns(int64(c.integer(1)))
+	case kindSeek:
+		return returns(max(int64(c.args[1]), 0))
+	}
+	return returns(0)
+}

@@ -1,0 +1,183 @@
+package supervisor
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/cape-multipath/multipath/analyzer-patch/linux/internal/site"
+	"github.com/cape-multipath/multipath/mutators/chameleon"
+)
+
+// A task is a thread.
+type task struct {
+	*process
+	// deciders has one thread for each random rule, by the rule's index.
+	deciders map[int]*chameleon.Thread
+	// origin is where the task was started. It stands for the site of calls
+	// whose stack never reaches the sample, as in the child of system().
+	origin site.Place
+	patch  *patch
+}
+
+type process struct {
+	pid   int
+	space *site.Process
+	// traced says that the process believes that it has a tracer.
+	traced     bool
+	clockReads int
+	// listings counts the forged entries given out on each open folder.
+	listings map[int]int
+}
+
+// A birth is a fork or clone whose child has made no call yet. The kernel does
+// not say which id it gave, only that it is later than lastID.
+type birth struct {
+	parent, lastID int
+	child          *task
+}
+
+type tasks struct {
+	byID   map[int]*task
+	births []birth
+	first  *task
+	added  int
+	// ranProgram says that some program got as far as setting up its thread.
+	ranProgram bool
+}
+
+// sweepEvery is far below the 32,768 ids after which one can come round again.
+const sweepEvery = 256
+
+func newTasks(pid int, deciders map[int]*chameleon.Thread) tasks {
+	return tasks{byID: map[int]*task{}, first: &task{process: &process{pid: pid}, deciders: deciders}}
+}
+
+// adopt makes tid the first task, which under a launcher is not the first process.
+func (ts *tasks) adopt(tid int) {
+	ts.first.pid, ts.byID[tid] = tid, ts.first
+}
+
+func (ts *tasks) find(tid int) *task {
+	if t := ts.byID[tid]; t != nil {
+		return t
+	}
+	if ts.added++; ts.added%sweepEvery == 0 {
+		maps.DeleteFunc(ts.byID, func(id int, _ *task) bool { return !exists(procPath(id, "")) })
+	}
+	status := readStatus(tid)
+	pid, parent := status.number("Tgid"), status.number("PPid")
+	if pid != tid {
+		parent = pid
+	}
+	t := ts.claim(tid, parent)
+	if t.process = (&process{pid: pid}); pid != tid && pid != 0 {
+		t.process = ts.find(pid).process
+	}
+	ts.byID[tid] = t
+	return t
+}
+
+// claim takes the latest birth before tid: its parent's, or any for an orphan.
+func (ts *tasks) claim(tid, parent int) *task {
+	for _, orphan := range []bool{false, true} {
+		for i, b := range slices.Backward(ts.births) {
+			if b.lastID < tid && (orphan || b.parent == parent) {
+				ts.births = slices.Delete(ts.births, i, i+1)
+				return b.child
+			}
+		}
+	}
+	return ts.first.child(site.Place{})
+}
+
+func (t *task) child(origin site.Place) *task {
+	child := &task{origin: origin, deciders: map[int]*chameleon.Thread{}}
+	for rule, decider := range t.deciders {
+		child.deciders[rule] = decider.Child()
+	}
+	return child
+}
+
+func (c *call) fork() reply {
+	const maxBirths = 1024 // some children never make a call
+	load, _ := os.ReadFile("/proc/loadavg")
+	lastID, _ := strconv.Atoi(string(bytes.TrimSpace(load[bytes.LastIndexByte(load, ' ')+1:])))
+	births := append(c.tasks.births, birth{c.task.pid, lastID, c.task.child(c.place())})
+	c.tasks.births = births[max(len(births)-maxBirths, 0):]
+	return proceed
+}
+
+// beginProgram answers the call by which every libc, and Go, sets up the first
+// thread: it comes after the exec, and before any clock is read.
+func (c *call) beginProgram() reply {
+	c.tasks.ranProgram = true
+	if int(c.tid) != c.task.pid {
+		return proceed
+	}
+	c.task.space, c.task.listings = nil, nil
+	if c.trial.PerturbOnly {
+		return proceed
+	}
+	if err := c.space().DivertClocks(); err != nil && c.listener.waiting(c.id) {
+		c.warn("the clocks that are read through the vDSO cannot be reached on this kernel")
+	}
+	return proceed
+}
+
+// A patch is a change to a call's argument in memory, made for that call alone.
+type patch struct {
+	memory          site.Memory
+	address         uint64
+	before, patched []byte
+}
+
+func (t *task) undoPatch() {
+	if p := t.patch; p != nil && bytes.Equal(p.memory.Read(p.address, len(p.patched)), p.patched) {
+		p.memory.Write(p.address, p.before)
+	}
+	t.patch = nil
+}
+
+// A status is the text of /proc/PID/status.
+type status string
+
+func readStatus(id int) status {
+	text, _ := os.ReadFile(procPath(id, "status"))
+	return status(text)
+}
+
+func (s status) field(name string) string {
+	_, rest, _ := strings.Cut("\n"+string(s), "\n"+name+":")
+	value, _, _ := strings.Cut(rest, "\n")
+	return strings.TrimSpace(value)
+}
+
+// number returns the first number of a field, or zero.
+func (s status) number(name string) int {
+	first, _, _ := strings.Cut(s.field(name), "\t")
+	n, _ := strconv.Atoi(first)
+	return n
+}
+
+// signalled reports whether a handler is waiting to run.
+func (s status) signalled() bool {
+	mask := func(name string) uint64 {
+		bits, _ := strconv.ParseUint(s.field(name), 16, 64)
+		return bits
+	}
+	return (mask("SigPnd")|mask("ShdPnd"))&^mask("SigBlk")&mask("SigCgt") != 0
+}
+
+func procPath(id int, name string) string { return fmt.Sprintf("/proc/%d/%s", id, name) }
+
+func exists(path string) bool {
+	var stat unix.Stat_t
+	return unix.Lstat(path, &stat) == nil
+}

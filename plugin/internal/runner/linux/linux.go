@@ -1,0 +1,153 @@
+// Package linux runs an x86-64 ELF program or a script on this machine, under
+// the supervisor and confined, and plans its trials for CAPE's Linux guest.
+package linux
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"regexp"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	supervisor "github.com/cape-multipath/multipath/analyzer-patch/linux"
+	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/plugin/internal/confine"
+	"github.com/cape-multipath/multipath/plugin/internal/executable"
+	"github.com/cape-multipath/multipath/plugin/internal/runner"
+)
+
+// Options are all optional.
+type Options struct {
+	// Under is a command, such as strace with its options, that starts the
+	// sample, as in CAPE's guest.
+	Under []string
+}
+
+type local struct {
+	sample  runner.Sample
+	options Options
+}
+
+// Takes reports whether the sample is meant for Linux: an ELF file, or a script
+// that has a #! line or is named .sh.
+func Takes(sample runner.Sample) bool {
+	return bytes.HasPrefix(sample.Data, []byte("\x7fELF")) || isScript(sample)
+}
+
+func isScript(sample runner.Sample) bool {
+	return bytes.HasPrefix(sample.Data, []byte("#!")) ||
+		strings.EqualFold(path.Ext(sample.Name), ".sh") && len(sample.Data) > 0 && !bytes.Contains(sample.Data, []byte{0})
+}
+
+// New checks that the sample can be run here.
+func New(_ context.Context, sample runner.Sample, options Options) (runner.Runner, error) {
+	if !Takes(sample) {
+		return nil, fmt.Errorf("%q is no Linux program", sample.Name)
+	}
+	if !isScript(sample) {
+		if _, err := executable.Identify(sample); err != nil {
+			return nil, err
+		}
+	}
+	return &local{sample, options}, nil
+}
+
+var missingLibrary = regexp.MustCompile("error while loading shared libraries: .*|version `GLIBC.* not found")
+
+func (l *local) Run(ctx context.Context, trial runner.Trial) (*feedback.Trace, error) {
+	at := path.Join("/tmp", path.Base(l.sample.Name)) // where CAPE puts it
+	run, err := Supervise(ctx, supervisor.Trial{Policy: trial.Policy, Timeout: trial.Timeout}, l.options.Under,
+		confine.Spec{Command: []string{at}, Dir: path.Dir(at), Files: []confine.File{{Path: at, Data: l.sample.Data}}})
+	if err != nil {
+		return nil, err
+	}
+	trace := run.Trace
+	if reason := missingLibrary.Find(run.Stderr); reason != nil && trace.ExitCode != 0 && !isScript(l.sample) {
+		return nil, fmt.Errorf("%q cannot start on this machine: %.200q", l.sample.Name, reason)
+	}
+	trace.Stdout = string(run.Stdout)
+	if run.OutOfMemory {
+		trace.Warnings = append(trace.Warnings, "the run was ended at its limit on memory")
+	}
+	return trace, nil
+}
+
+// grace is how long the supervisor may take to end a run whose time is up.
+const grace = 20 * time.Second
+
+// A Run is all that a supervised command left behind.
+type Run struct {
+	*confine.Result
+	Trace *feedback.Trace
+	// Summary is nil where the supervisor itself was ended.
+	Summary *supervisor.Summary
+}
+
+// Supervise runs the spec's command under the supervisor, within the confinement.
+func Supervise(ctx context.Context, trial supervisor.Trial, under []string, spec confine.Spec) (*Run, error) {
+	trial.Timeout = cmp.Or(trial.Timeout, time.Minute)
+	plan, err := newPlan(trial)
+	if err != nil {
+		return nil, err
+	}
+	// Neither file has a name by which the sample could find, or wipe, it.
+	trialFile, err := memoryFile(plan.File)
+	if err != nil {
+		return nil, err
+	}
+	defer trialFile.Close()
+	traceFile, err := memoryFile(nil)
+	if err != nil {
+		return nil, err
+	}
+	defer traceFile.Close()
+
+	command := []string{confine.Self, supervisor.Command}
+	for _, word := range under {
+		command = append(command, "-under", word)
+	}
+	spec.Command = append(append(command, "/dev/fd/3", "/dev/fd/4"), spec.Command...)
+	spec.ExtraFiles, spec.Limits.Time = []*os.File{trialFile, traceFile}, trial.Timeout+grace
+	result, err := confine.Run(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	const maxTrace = 64 << 20
+	data, err := io.ReadAll(io.NewSectionReader(traceFile, 0, maxTrace))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) == 0 {
+		return nil, fmt.Errorf("the supervisor did not start: %.300q", result.Stderr)
+	}
+	if reason := supervisor.ReadRefusal(data); reason != "" {
+		return nil, errors.New(feedback.Printable(reason))
+	}
+	trace, err := plan.Read([][]byte{data}, nil)
+	if err != nil {
+		return nil, err
+	}
+	trace.TimedOut = trace.TimedOut || result.TimedOut
+	return &Run{result, trace, supervisor.ReadSummary(data)}, nil
+}
+
+func memoryFile(data []byte) (*os.File, error) {
+	fd, err := unix.MemfdCreate("", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, os.NewSyscallError("memfd_create", err)
+	}
+	file := os.NewFile(uintptr(fd), "memory")
+	if _, err := file.Write(data); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
