@@ -213,6 +213,6 @@ func processName(path string) string { return cmp.Or(quoted(baseName(path)), "a 
 // isException reports whether an exit code is a status that Windows gives to a
 // process that it ends, such as 0xc0000005. exit(-1) is not one.
 func isException(code int) bool {
-	status := uint32(code) //nolint:gosec // the guest may have written it signed
+	status := uint32(code) // the guest may have written it signed
 	return status>>16 == 0xc000 || status == 0x80000003
 }

@@ -153,11 +153,11 @@ func (r *callReader) addRow(c *call, row *catalog.Logged, address uint64, from *
 	key := eventKey{address, fact{row.Family, row.Effect, loggedForm(subject)}}
 	e := r.seen[key]
 	if e == nil {
-		if e = newEvent(c, row, key, subject); !r.afford(2*len(subject) + len(e.value) + len(e.pattern)) {
+		if e = newEvent(c, row, key, subject); !r.afford(len(e.subject) + len(e.folded) + len(e.value) + len(e.pattern)) {
 			return
 		}
 		from.events++
-		r.seen[key] = e
+		r.seen[e.eventKey] = e
 		r.events = append(r.events, e)
 	}
 	switch {
@@ -181,16 +181,18 @@ func (c *caller) note(row *catalog.Logged) {
 func isList(family string) bool { return catalog.FamilyNamed(family).Shape == catalog.List }
 
 func newEvent(c *call, row *catalog.Logged, key eventKey, subject string) *event {
-	e := &event{eventKey: key, api: string(unquoted(c.api)), subject: subject, ok: c.succeeded()}
+	// Clones, since a short part of an argument would keep all of it in memory.
+	key.folded = strings.Clone(key.folded)
+	e := &event{eventKey: key, api: string(unquoted(c.api)), subject: strings.Clone(subject), ok: c.succeeded()}
 	if row.Found != nil {
 		e.ok = row.Found(c)
 	}
 	if row.Value != "" && (row.Effect != "" || e.ok && !isList(row.Family)) {
 		e.value = strings.Clone(clip(c.Text(row.Value), 1024))
 	}
-	switch row.Form { //nolint:exhaustive // only these two carry more than a subject
+	switch row.Form { // only these two carry more than a subject
 	case catalog.AsListing:
-		e.pattern = baseName(c.Text(row.Subject[0]))
+		e.pattern = strings.Clone(baseName(c.Text(row.Subject[0])))
 	case catalog.AsProcess:
 		e.other = int(number(subject) & 0x7fffffff)
 	}

@@ -156,28 +156,28 @@ func (r *reportReader) multipath(key []byte) {
 }
 
 func (r *reportReader) trace() {
-	text := r.value(maxTraceBytes - r.traceBytes + 1)
-	r.traceBytes += len(text.Raw)
-	r.log.Traces = append(r.log.Traces, []byte(text.Str))
-	if r.traceBytes > maxTraceBytes || len(r.log.Traces) > maxTraceFiles {
+	raw := r.appendValue(nil, maxTraceBytes-r.traceBytes+1)
+	if r.traceBytes += len(raw); r.traceBytes > maxTraceBytes || len(r.log.Traces) == maxTraceFiles {
 		r.fail(fmt.Errorf("its traces are %w of %d files and %d MB", ErrTooLarge, maxTraceFiles, maxTraceBytes>>20))
+		return
 	}
+	r.log.Traces = append(r.log.Traces, []byte(gjson.ParseBytes(raw).Str))
 }
 
 func (r *reportReader) configs() {
-	for _, entry := range r.value(maxSection).Array() {
+	configs := map[string]string{}
+	r.value(maxSection).ForEach(func(_, entry gjson.Result) bool {
 		entry.ForEach(func(family, config gjson.Result) bool {
-			if family.Str == "" || strings.HasPrefix(family.Str, "_") || !gjson.Valid(config.Raw) { // CAPE's own notes, or cut
-				return true
+			isNote := family.Str == "" || strings.HasPrefix(family.Str, "_")
+			if !isNote && gjson.Valid(config.Raw) { // the last may be cut
+				configs[family.Str] = config.Get("@ugly").Raw
 			}
-			if r.log.Task.Configs == nil {
-				r.log.Task.Configs = map[string]string{}
-			}
-			if len(r.log.Task.Configs) < maxNames {
-				r.log.Task.Configs[strings.Clone(family.Str)] = config.Get("@ugly").Raw
-			}
-			return true
+			return len(configs) < maxNames
 		})
+		return len(configs) < maxNames
+	})
+	if len(configs) > 0 {
+		r.log.Task.Configs = configs
 	}
 }
 

@@ -87,6 +87,7 @@ func TestCutReportIsNeverAResult(t *testing.T) {
 }
 
 func TestBadReportNamesItsFault(t *testing.T) {
+	t.Parallel()
 	corrupt := gzipped([]byte(fullReport))
 	corrupt[len(corrupt)-6]++
 	bomb := append([]byte(`{"info": `), bytes.Repeat([]byte(" "), ratioFreeSize+1<<20)...)
@@ -187,6 +188,7 @@ func realReport(t *testing.T, name string) *Log {
 }
 
 func TestRealReports(t *testing.T) {
+	t.Parallel()
 	for name, want := range map[string]struct {
 		processes, calls int
 		shows            string

@@ -17,7 +17,7 @@ func (r *callReader) subjectOf(c *call, row *catalog.Logged) (subject string, ok
 		return "", true
 	}
 	first := c.Text(row.Subject[0])
-	switch row.Form { //nolint:exhaustive // the others respell one argument
+	switch row.Form { // the others respell one argument
 	case catalog.AsConstant:
 		subject = row.Subject[0]
 	case catalog.AsCommand:
@@ -45,7 +45,7 @@ func (r *callReader) subjectOf(c *call, row *catalog.Logged) (subject string, ok
 }
 
 func respell(form catalog.Form, name string) string {
-	switch form { //nolint:exhaustive // subjectOf has the others
+	switch form { // subjectOf has the others
 	case catalog.AsPath:
 		return dosPath(name)
 	case catalog.AsFile:

@@ -114,7 +114,7 @@ func TestUnacknowledgedRunIsAnError(t *testing.T) {
 		"under another policy":               {traceOf(1), lines(otherTrial)},
 		"of another version":                 {lines(otherCatalog)},
 		"over the limit of 4096":             make([][]byte, maxTraceFiles+1),
-		"over the limit of 128 MB":           slices.Repeat([][]byte{bytes.Repeat([]byte("x"), 1<<20)}, 129),
+		"over the limit of 64 MB":            slices.Repeat([][]byte{bytes.Repeat([]byte("x"), 1<<20)}, 65),
 	} {
 		_, err := ReadTraces(files, ack, nil)
 		require.ErrorContains(t, err, want)

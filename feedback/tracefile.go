@@ -24,7 +24,7 @@ var (
 // others, records are dropped and the trace is partial.
 const (
 	maxTraceFiles = 4096
-	maxTraceBytes = 128 << 20 // without the padding
+	maxTraceBytes = 64 << 20 // without the padding
 	maxRecords    = 200_000
 	maxRecordSize = 256 << 10 // a longest command line, all in escapes
 	maxDamaged    = 1000      // lines of one file, after which it is given up
@@ -108,15 +108,20 @@ func readTraceFile(data []byte, want Acknowledgement, room int) (*traceFile, err
 			file.damaged++
 		case file.start == nil:
 			file.start = record
-		case file.ended:
 		case len(file.records) >= room:
 			return file, nil
 		default:
+			record.Real.Items = bounded(record.Real.Items)
+			if record.Forced != nil {
+				record.Forced.Items = bounded(record.Forced.Items)
+			}
 			file.records = append(file.records, record)
 		}
 	}
 	return file, nil
 }
+
+func bounded(items []string) []string { return slices.Clone(items[:min(len(items), maxItems)]) }
 
 // nextLine returns the next line that holds anything, and what follows it.
 func nextLine(data []byte) (line, rest []byte) {

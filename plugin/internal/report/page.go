@@ -104,7 +104,7 @@ func took(d time.Duration) string { return fmt.Sprintf("%.1f s", d.Seconds()) }
 // download puts a policy into a link, which then works wherever the page is.
 func download(p policy.Policy) (template.URL, error) {
 	data, err := encode(p)
-	return template.URL("data:application/json;base64," + base64.StdEncoding.EncodeToString(data)), err //nolint:gosec // base64 holds no markup
+	return template.URL("data:application/json;base64," + base64.StdEncoding.EncodeToString(data)), err // base64 holds no markup
 }
 
 // indent lays out a configuration that CAPE extracted.
