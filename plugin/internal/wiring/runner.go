@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/cape-multipath/multipath/plugin/internal/executable"
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
 	"github.com/cape-multipath/multipath/plugin/internal/runner/cape"
+	"github.com/cape-multipath/multipath/plugin/internal/runner/linux"
 )
 
 // Runner returns a runner for the subject's sample.
@@ -15,11 +15,10 @@ func (w *Wiring) Runner(ctx context.Context, subject Subject) (runner.Runner, er
 	if w.kind == CAPE {
 		return w.capeRunner(subject)
 	}
-	info, err := executable.Identify(subject.Sample)
-	if err != nil {
-		return nil, err
+	if linux.Takes(subject.Sample) {
+		return linux.New(ctx, subject.Sample, linux.Options{})
 	}
-	return nil, fmt.Errorf("no local runner for %v yet: %w", info.Kind, ctx.Err())
+	return nil, fmt.Errorf("no local runner for %q yet", subject.Sample.Name)
 }
 
 func (w *Wiring) capeRunner(subject Subject) (runner.Runner, error) {
