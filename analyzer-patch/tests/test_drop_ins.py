@@ -2,6 +2,7 @@
 
 import configparser
 import gzip
+import hashlib
 import importlib.util
 import json
 import os
@@ -206,7 +207,9 @@ def test_the_report_says_what_was_forged(sandbox):
 
 
 def test_a_lean_report_gets_the_target_that_its_page_needs(sandbox):
-    assert sandbox.report(options=trial_options())["target"]["file"] == {"name": "sample.exe"}
+    (sandbox.aux.parent / "binary").write_bytes(b"MZ")
+    file = sandbox.report(options=trial_options())["target"]["file"]
+    assert file == {"name": "sample.exe", "size": 2, "sha256": hashlib.sha256(b"MZ").hexdigest()}
 
 
 def test_a_silent_guest_is_named(sandbox):

@@ -56,9 +56,10 @@ func sceneOf(name string, recording gjson.Result) scene {
 			s.tasks = []Task{{ID: 13}, {ID: 14}, {ID: 15}, {ID: 16}, {ID: 17}, {ID: 18}}
 		}
 		for i := range s.tasks {
-			if name == "list-ids-only" {
+			switch name {
+			case "list-ids-only":
 				s.tasks[i].Options = "a=multi-path"
-			} else if name == "list-completed-after" {
+			case "list-completed-after":
 				s.tasks[i].Status = "reported"
 			}
 		}
@@ -202,7 +203,7 @@ func assertBody(t *testing.T, name string, want gjson.Result, got []byte) {
 				given["data"] = recorded
 			}
 		}
-		assert.Equal(t, len(wanted), len(given), "the reply's keys")
+		assert.Len(t, given, len(wanted), "the reply's keys")
 		assertWithin(t, "body", wanted, given)
 	}
 }
@@ -211,10 +212,11 @@ func assertBody(t *testing.T, name string, want gjson.Result, got []byte) {
 func assertWithin(t *testing.T, path string, want, got any) {
 	switch got := got.(type) {
 	case map[string]any:
-		require.IsType(t, got, want, path)
+		recorded, _ := want.(map[string]any)
+		require.NotNil(t, recorded, path)
 		for key, value := range got {
 			require.Contains(t, want, key, path)
-			assertWithin(t, path+"."+key, want.(map[string]any)[key], value)
+			assertWithin(t, path+"."+key, recorded[key], value)
 		}
 	case []any:
 		require.Len(t, want, len(got), path)

@@ -4,6 +4,8 @@ It is a reporting module because minproc=1 skips those for processing. It leaves
 reports of other tasks alone.
 """
 
+import contextlib
+import hashlib
 import json
 import logging
 import os
@@ -32,7 +34,7 @@ MAX_ERRORS = 20
 MAX_ABOUT = 2 << 20
 
 
-class Multipath(Report):
+class Multipath(Report):  # type: ignore[misc, unused-ignore]
     order = 1  # before the modules that write the report out
 
     def run(self, results: dict[str, Any]) -> None:
@@ -44,14 +46,22 @@ class Multipath(Report):
             results["multipath"] = section
             section["trial"] = options["mp-trial"]
             collect(os.path.join(self.analysis_path, "aux"), section)
-            # minproc=1 leaves no target, and CAPE's page of the task is then an error. With a
-            # hash, this would replace what MongoDB holds of the sample for all its tasks.
-            results.setdefault("target", {"category": "file", "file": {"name": os.path.basename(self.task["target"])}})
+            if "target" not in results:
+                results["target"] = describe(os.path.join(self.analysis_path, "binary"), self.task["target"])
             label(results, options.get("mp-about", ""))
         except Exception as error:
             # An exception would fail the task, and hide its report.
             log.exception("multipath: cannot report on the trial")
             section["errors"].append(f"the reporting module failed: {error}")
+
+
+def describe(sample: str, name: str) -> dict[str, Any]:
+    """Returns the target that minproc=1 leaves out, and without which the task's page is an error."""
+    file: dict[str, Any] = {"name": os.path.basename(name)}
+    with contextlib.suppress(OSError), open(sample, "rb") as stream:
+        data = stream.read()
+        file.update(size=len(data), sha256=hashlib.sha256(data).hexdigest())
+    return {"category": "file", "file": file}
 
 
 def collect(folder: str, section: dict[str, Any]) -> None:

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cape-multipath/multipath/capeclient"
 	"github.com/cape-multipath/multipath/internal/capedouble"
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
 	"github.com/cape-multipath/multipath/plugin/internal/runner/cape"
@@ -128,7 +129,7 @@ func TestFiftyCampaignsShareOnePoll(t *testing.T) {
 		took := f.runCampaigns(campaigns, trials)
 		reported := map[string]time.Time{}
 		for _, task := range f.Tasks() {
-			campaign, _, _ := strings.Cut(task.Options[strings.Index(task.Options, "mp-trial="):], ".")
+			campaign, _, _ := strings.Cut(capeclient.ParseOptions(task.Options)["mp-trial"], ".")
 			if last, ok := reported[campaign]; ok {
 				assert.LessOrEqual(f, task.AddedOn.Sub(last), 500*time.Millisecond)
 			}

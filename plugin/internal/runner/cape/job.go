@@ -54,7 +54,9 @@ func (r *Runner) newJob(trial runner.Trial) (*job, error) {
 	}
 	options := r.template.options
 	if !trial.Full {
-		options = setOptions(options, r.platform.lean...)
+		// CAPE's other savings change what happens in the guest, so a trial would
+		// differ from the baseline by more than its policy.
+		options = setOptions(options, "minproc=1")
 	}
 	if slices.ContainsFunc(trial.Policy.Rules, func(rule policy.Rule) bool { return rule.Op == policy.Time }) {
 		// capemon's own skipping would fight the virtual clock.

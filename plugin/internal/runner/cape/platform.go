@@ -14,6 +14,7 @@ import (
 	"github.com/cape-multipath/multipath/feedback"
 	"github.com/cape-multipath/multipath/plugin/internal/executable"
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
+	"github.com/cape-multipath/multipath/plugin/internal/runner/linux"
 )
 
 // A platform is what differs between Windows and Linux guests.
@@ -21,9 +22,8 @@ type platform struct {
 	name string
 	// analysisPackage, if set, takes the place of the parent's.
 	analysisPackage string
-	// Every trial has options, and those that are not Full have lean too.
-	options, lean []string
-	plan          func(runner.Sample, runner.Trial) (*plan, error)
+	options         []string
+	plan            func(runner.Sample, runner.Trial) (*plan, error)
 }
 
 // A plan is what a guest needs to enforce a trial, and how to read what it sends back.
@@ -40,12 +40,9 @@ type launch struct {
 	Arguments string `json:"arguments,omitempty"`
 }
 
-var windows = &platform{
+var windowsGuest = &platform{
 	name:    "windows",
 	options: []string{"dll=multipath32.dll", "dll_64=multipath64.dll"},
-	// CAPE's other savings change what happens in the guest, so a trial would
-	// differ from the baseline by more than its policy.
-	lean: []string{"minproc=1"},
 	plan: func(_ runner.Sample, trial runner.Trial) (*plan, error) {
 		// TODO: use guest.NewPlan once it exists. Only the double can read this file.
 		file, err := json.Marshal(trial)
@@ -56,18 +53,32 @@ var windows = &platform{
 	},
 }
 
+var linuxGuest = &platform{
+	name:            "linux",
+	analysisPackage: "multipath",
+	plan: func(sample runner.Sample, trial runner.Trial) (*plan, error) {
+		p, err := linux.NewPlan(sample, trial)
+		if err != nil {
+			return nil, err
+		}
+		return &plan{file: p.File, ack: p.Ack, read: p.Read}, nil
+	},
+}
+
 // platformOf refuses only what is plainly no program: CAPE has packages for
 // documents and much else, and the parent has shown what it can run.
 func platformOf(sample runner.Sample, parent *capeclient.Task) (*platform, error) {
 	_, err := executable.Identify(sample)
 	switch {
-	case bytes.HasPrefix(sample.Data, []byte(elf.ELFMAG)):
-		return windows, err
 	case len(sample.Data) == 0:
 		return nil, err
+	case bytes.HasPrefix(sample.Data, []byte(elf.ELFMAG)):
+		return linuxGuest, err
+	case linux.Takes(sample) && (parent == nil || parent.Platform != windowsGuest.name):
+		return linuxGuest, nil
 	case parent == nil && (bytes.HasPrefix(sample.Data, []byte("MZ")) ||
 		slices.Contains([]string{".exe", ".dll", ".txt", ".md"}, strings.ToLower(path.Ext(sample.Name)))):
-		return windows, err
+		return windowsGuest, err
 	}
-	return windows, nil
+	return windowsGuest, nil
 }

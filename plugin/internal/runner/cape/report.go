@@ -98,7 +98,7 @@ const (
 
 var (
 	missingDLL     = regexp.MustCompile(`(?i)(?:FileNotFoundError|No such file).*(multipath(?:32|64)\.dll)`)
-	missingPackage = regexp.MustCompile(`(?i)unable to import package.*multipath`)
+	missingPackage = regexp.MustCompile(`(?i)unable to import package`)
 	analyzerRan    = regexp.MustCompile(`Started auxiliary module|Analysis completed`)
 	errorLine      = regexp.MustCompile(`(?m)^(?:.*(?:ERROR|CRITICAL): .*|[\w.]+(?:Error|Exception): .*)$`)
 )
@@ -114,11 +114,11 @@ func diagnose(log *feedback.Log) error {
 	}
 	for _, text := range log.Errors {
 		switch {
-		case strings.Contains(text, install):
+		case strings.Contains(text, "multipath install"):
 			return errors.New(excerpt(text))
 		case len(log.Traces) > 0:
 		case text == guestSilent && missingPackage.MatchString(log.DebugLog):
-			return errors.New("our package is missing from CAPE's analyzer/linux: " + install)
+			return errors.New("the guest lacks the task's package: for a Linux sample, " + install)
 		case text == guestSilent && (len(log.Processes) > 0 || analyzerRan.MatchString(log.DebugLog)):
 			return errors.New("the sample ran without its policy, since our guest module was not loaded: " +
 				install + " on CAPE's host and on each worker, then restart cape")

@@ -56,6 +56,7 @@ func TestReportedIsNotSuccess(t *testing.T) {
 		{guest: leaves(outcome{Traces: [][]byte{[]byte(`{"t":"refused","text":"bad checksum"}`)}}), want: "bad checksum"},
 		{guest: leaves(outcome{Traces: [][]byte{[]byte(`{"t":"start","trial":"1","catalog":"2"}`)}}), want: "another version"},
 		{guest: altered(func(o *outcome) { o.Errors = []string{"of version 2: run `multipath install` again"} }), want: "of version 2"},
+		{guest: leaves(outcome{Errors: silent, DebugLog: "CuckooError: Unable to import package"}), want: "lacks the task's package"},
 		{guest: leaves(deadGuest), want: "the guest died", lost: true},
 		{guest: leaves(outcome{DebugLog: "12:00 [root] ERROR: Unable to execute the initial process\n"}), want: "did not run; CAPE's last error was: 12:00 [root] ERROR: Unable", lost: true},
 		{guest: leaves(outcome{Processes: ran}), want: "hook layer was not loaded", lost: true},

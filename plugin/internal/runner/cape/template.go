@@ -68,7 +68,7 @@ func newTemplate(sample runner.Sample, platform *platform, options Options) (*te
 		t.options = setOptions(t.options, field)
 	}
 	t.options = setOptions(t.options, platform.options...)
-	if i := slices.IndexFunc(t.options, func(field string) bool { return strings.Contains(field, "%") }); i >= 0 && platform != windows {
+	if i := slices.IndexFunc(t.options, func(field string) bool { return strings.Contains(field, "%") }); i >= 0 && platform == linuxGuest {
 		return nil, fmt.Errorf("the option %q holds a %%, on which CAPE's Linux guest fails", t.options[i])
 	}
 	return t, nil

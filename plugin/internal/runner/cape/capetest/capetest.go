@@ -17,6 +17,7 @@ import (
 	"github.com/cape-multipath/multipath/feedback"
 	"github.com/cape-multipath/multipath/internal/capedouble"
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
+	"github.com/cape-multipath/multipath/plugin/internal/runner/linux"
 )
 
 // PID is that of the sample's process in the traces that a Trial makes.
@@ -64,6 +65,13 @@ func (t *Trial) Sample() runner.Sample {
 // Trace returns a whole trace file that acknowledges the trial, and holds these records.
 func (t *Trial) Trace(records ...feedback.Record) ([]byte, error) {
 	ack := feedback.Acknowledgement{Trial: fmt.Sprintf("%x", sha256.Sum256(t.File))}
+	if t.Task.Platform == "linux" {
+		plan, err := linux.NewPlan(t.Sample(), t.Trial)
+		if err != nil {
+			return nil, err
+		}
+		ack = plan.Ack
+	}
 	var file bytes.Buffer
 	lines := json.NewEncoder(&file)
 	start := feedback.Record{

@@ -74,7 +74,7 @@ class Trace:
             self.stream.send(b"".join(lines))
 
 
-class Multipath(Auxiliary):
+class Multipath(Auxiliary):  # type: ignore[misc, unused-ignore]
     # Other modules inject the monitor as they start, and every injection logs all options.
     start_priority = 1000
     stop_priority = 1000
