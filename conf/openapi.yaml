@@ -296,7 +296,7 @@ components:
       description: >
         400 the request is malformed or above a limit; 401 no valid token; 404 no such
         thing; 405 wrong method; 409 the campaign's state or budget forbids it; 413 too
-        large; 422 the task cannot be explored; 502 CAPE refused; 503 CAPE is away, so
+        large; 422 the task or file cannot be explored; 502 CAPE refused; 503 CAPE is away, so
         try again; 507 the disk is full.
       content:
         application/json:

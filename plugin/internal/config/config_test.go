@@ -87,6 +87,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"[log]\nlevel = info\nlevel = debug": "site.conf:3: [log] level is set twice",
 		"[log]\nformat = xml":                "not one of text, json",
 		"[campaign]\nruns = 0":               `[campaign] runs: "0" is not a whole number from 1`,
+		"[campaign]\nstrategy = best":        "not one of adaptive",
 		"[campaign]\ntime = -5":              "not a length of time",
 		"[campaign]\nrun_timeout = 0":        "at least 1s",
 		"[trials]\nclean_up = maybe":         "neither yes nor no",

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/cape-multipath/multipath/plugin/internal/campaign"
 )
 
 // A setting checks a value from the file and stores it.
@@ -49,7 +51,7 @@ func (c *Config) settings(dir string) map[string]map[string]setting {
 			"time":        into(&c.Campaign.Budget.Time, duration(0)),
 			"run_timeout": into(&c.Campaign.Budget.RunTimeout, duration(time.Second)),
 			"jobs":        into(&c.Campaign.Jobs, number(1, 256)),
-			"strategy":    into(&c.Campaign.Strategy, required(text)),
+			"strategy":    into(&c.Campaign.Strategy, oneOf(campaign.Strategies()...)),
 			"dictionary":  into(&c.Campaign.Dictionary, path),
 			"plugins":     into(&c.Campaign.Plugins, list(path)),
 		},

@@ -101,14 +101,15 @@ func (s *Server) readForm(w http.ResponseWriter, r *http.Request) (fields, *runn
 	if r.ContentLength > limit {
 		return nil, nil, s.tooLarge()
 	}
-	r.Body = http.MaxBytesReader(w, r.Body, limit)
+	// A form that is cut in a part's header would otherwise pass for a whole one.
+	r.Body = io.NopCloser(io.MultiReader(http.MaxBytesReader(w, r.Body, limit), strings.NewReader("\r\n"), cutShort{}))
 	form, err := r.MultipartReader()
 	f := fields{}
 	var sample *runner.Sample
 	for err == nil {
 		var part *multipart.Part
 		switch part, err = form.NextPart(); {
-		case err == io.EOF: //nolint:errorlint // A form that is cut short gives a wrapped EOF.
+		case errors.Is(err, io.EOF):
 			return f, sample, nil
 		case err != nil:
 		case part.FormName() != "file":
@@ -124,6 +125,10 @@ func (s *Server) readForm(w http.ResponseWriter, r *http.Request) (fields, *runn
 	}
 	return nil, nil, refuse(http.StatusBadRequest, "cannot take the form: %w", err)
 }
+
+type cutShort struct{}
+
+func (cutShort) Read([]byte) (int, error) { return 0, errors.New("it is cut short") }
 
 func readField(part *multipart.Part) (string, error) {
 	value, err := io.ReadAll(io.LimitReader(part, fieldLimit+1))
