@@ -81,3 +81,11 @@ func TestDistributedCAPENeverPassesOffAnotherGuest(t *testing.T) {
 		assert.Equal(f, "b", f.run(f.runner(cape.Options{Pool: []string{"a", "b"}}), trial(5)).Task.Machine)
 	})
 }
+
+func TestPoolsGuestsTakeTurns(t *testing.T) {
+	with(t, capedouble.Config{Machines: []string{"a", "b"}}, func(f *fixture) {
+		r := f.runner(cape.Options{Pool: []string{"b", "a"}})
+		f.run(r, trial(1))
+		assert.NotEqual(f, f.run(r, trial(2)).Task.Machine, f.run(r, trial(3)).Task.Machine)
+	})
+}

@@ -142,6 +142,9 @@ func (w *watcher) occupy(j *job, choices []string) string {
 	for _, label := range w.occupants {
 		load[label]++
 	}
+	// Ties go round, since a broken guest fails fast and so is always among the idlest.
+	first := max(j.Number, 0) % len(choices)
+	choices = slices.Concat(choices[first:], choices[:first])
 	w.occupants[j] = slices.MinFunc(choices, func(a, b string) int { return load[a] - load[b] })
 	return w.occupants[j]
 }
