@@ -15,6 +15,7 @@ dist: export MAINTAINER ?= $(shell git config user.name >/dev/null && echo "$$(g
 
 .PHONY: dist
 dist:
+	@.ci/setup local
 	rm -rf dist
 	CGO_ENABLED=0 go build -trimpath -o $(DIST_TREE)/bin/multipath \
 		-ldflags '-s -w -X $(shell go list -m)/plugin.version=$(DIST_VERSION)' ./cmd/multipath

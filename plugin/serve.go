@@ -6,7 +6,6 @@ import (
 	"net"
 	"path/filepath"
 
-	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
 	"github.com/cape-multipath/multipath/plugin/internal/config"
@@ -38,16 +37,19 @@ $MULTIPATH_TOKEN. After a stop or a crash, its campaigns go on where they were.`
 			}
 			cfg.Service.Listen = cmp.Or(listen, cfg.Service.Listen)
 			cfg.Service.Data = cmp.Or(data, cfg.Service.Data)
-			cfg.CAPE.URL = cmp.Or(capeURL, cfg.CAPE.URL)
+			if capeURL != "" {
+				cfg.CAPE.URL, cfg.CAPE.PublicURL = capeURL, ""
+			}
 			return serve(cmd, cfg, kind)
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&settings, "config", "", "the settings `file` (default "+config.SystemPath+", if it exists)")
-	flags.StringVar(&listen, "listen", "", "the `address` of the REST API (default "+config.Default().Service.Listen+")")
-	flags.StringVar(&data, "data", "", "the `folder` that keeps the campaigns (default "+config.Default().Service.Data+")")
+	flags.StringVar(&settings, "config", "", "the settings `FILE` (default $MULTIPATH_CONFIG, or "+config.SystemPath+")")
+	flags.StringVar(&listen, "listen", "", "the `ADDRESS` of the REST API (default "+config.Default().Service.Listen+")")
+	flags.StringVar(&data, "data", "", "the `FOLDER` that keeps the campaigns (default "+config.Default().Service.Data+")")
 	flags.StringVar(&capeURL, "cape", "", "CAPE's `URL` (default "+config.Default().CAPE.URL+")")
 	flags.Var(&kind, "runner", "where samples run; local is for trusted and test programs only")
+	completeWith(cmd, "runner", string(wiring.CAPE), string(wiring.Local))
 	return cmd
 }
 
@@ -55,10 +57,7 @@ func serve(cmd *cobra.Command, cfg config.Config, kind wiring.Kind) error {
 	if cfg.Service.Token == "" {
 		return server.ErrNoToken
 	}
-	log := cfg.Logger(cmd.ErrOrStderr())
-	if logrus.IsLevelEnabled(logrus.DebugLevel) {
-		log.SetLevel(logrus.DebugLevel)
-	}
+	log := newLogger(cfg, cmd.ErrOrStderr())
 	wires, err := wiring.New(cfg, kind, log)
 	if err != nil {
 		return err

@@ -286,3 +286,26 @@ func TestStopAndSecondService(t *testing.T) {
 	launch(t, flags...).finished(1)
 	assertNoTrialTwice(t, double)
 }
+
+func TestRefusesToStart(t *testing.T) {
+	t.Parallel()
+	misspelt := filepath.Join(t.TempDir(), "site.conf")
+	require.NoError(t, os.WriteFile(misspelt, []byte("[trials]\ntrail_route = inetsim"), 0o600))
+	tokenless := filepath.Join(t.TempDir(), "site.conf")
+	require.NoError(t, os.WriteFile(tokenless, []byte("[service]\ntoken_file ="), 0o600))
+	for _, c := range []struct {
+		flags  []string
+		status int
+		want   string
+	}{
+		{[]string{"--config", tokenless}, 1, "needs a token"},
+		{[]string{"--config", misspelt}, 1, `site.conf:2: unknown setting "trail_route"`},
+		{[]string{"--listen", "8090"}, 2, "host and port"},
+	} {
+		serve := exec.Command(program(t), append([]string{"serve", "--runner", "local", "--data", t.TempDir()}, c.flags...)...)
+		serve.Env = []string{}
+		out, _ := serve.CombinedOutput()
+		assert.Equal(t, c.status, serve.ProcessState.ExitCode())
+		assert.Contains(t, string(out), c.want)
+	}
+}

@@ -218,6 +218,8 @@ func (s *scheduler) explain(c *store.Campaign) string {
 	switch setback := cmp.Or(s.setbacks[c.ID], s.server.outage()); {
 	case c.State.Ended():
 		return c.Message
+	case c.State == store.Waiting && time.Since(c.Updated) > time.Hour:
+		return fmt.Sprintf("waiting for CAPE to finish task %d, for over an hour: check that its scheduler and processor keep up", c.Task.ID)
 	case c.State == store.Waiting:
 		return fmt.Sprintf("waiting for CAPE to finish task %d", c.Task.ID)
 	case setback != nil:

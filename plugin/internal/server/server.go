@@ -88,6 +88,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		}
 	})
 	s.Log.WithFields(logrus.Fields{"address": listener.Addr().String(), "runner": s.runnerName()}).Info("listening")
+	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() {
+		s.Log.Warn("other machines can reach the API, and its token travels in plain HTTP")
+	}
 	err := web.Serve(listener)
 	stop()
 	parts.Wait()

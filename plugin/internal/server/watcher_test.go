@@ -139,6 +139,9 @@ func TestSlowProcessingIsWaitedFor(t *testing.T) {
 		r.look(1)
 		assert.Contains(r, r.of(slow).Get("message").Str, "waiting for CAPE to finish task")
 
+		r.pass(2 * time.Hour)
+		assert.Contains(r, r.of(slow).Get("message").Str, "processor")
+
 		r.cape.Inject("/view/", 1, capedouble.Refuse("Task not found in database"))
 		require.ErrorIs(r, (&watcher{Server: r.server}).look(r.Context()), capeclient.ErrUnavailable)
 		assert.Len(r, r.list("state=waiting"), 4)

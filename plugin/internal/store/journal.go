@@ -20,7 +20,9 @@ func (j journal) Append(entry campaign.Entry) error {
 	if err != nil {
 		return err
 	}
-	return j.db.exec(`INSERT INTO entries (campaign, run, at, body) VALUES (?, ?, ?, ?)`,
+	// The run stays this user's, even if another continues the campaign.
+	return j.db.exec(`INSERT INTO entries (campaign, run, at, user, body)
+		VALUES (?1, ?2, ?3, (SELECT user FROM campaigns WHERE id = ?1), ?4)`,
 		j.id, entry.Trial.Number, time.Now().Unix(), body)
 }
 
@@ -44,8 +46,8 @@ func (j journal) Entries() ([]campaign.Entry, error) {
 
 // RunsSince counts each user's runs that started or ended after a time.
 func (db *DB) RunsSince(since time.Time) (map[string]int, error) {
-	return db.tally(`SELECT user, count(*) FROM (SELECT DISTINCT campaign, run FROM entries WHERE at > ?)
-		JOIN campaigns ON id = campaign GROUP BY user`, since.Unix())
+	return db.tally(`SELECT user, count(*) FROM (SELECT DISTINCT user, campaign, run FROM entries WHERE at > ?)
+		WHERE user IS NOT NULL GROUP BY user`, since.Unix())
 }
 
 func (db *DB) tally(query string, args ...any) (map[string]int, error) {

@@ -27,10 +27,11 @@ CREATE TABLE entries (
 	campaign TEXT NOT NULL,
 	run      INTEGER NOT NULL,
 	at       INTEGER NOT NULL,
+	user     TEXT,
 	body     BLOB NOT NULL
 );
 CREATE INDEX entries_by_campaign ON entries (campaign);
-CREATE INDEX entries_by_time ON entries (at, campaign, run);
+CREATE INDEX entries_by_time ON entries (at, user, campaign, run);
 CREATE TABLE results (campaign TEXT PRIMARY KEY, body BLOB NOT NULL);
 CREATE TABLE samples (sha256 TEXT PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE seen_tasks (task_key TEXT PRIMARY KEY) WITHOUT ROWID;
