@@ -12,7 +12,10 @@ import "sync"
 type Section struct {
 	Name     string
 	Families []Family
-	APIs     []API
+	Groups   []Group
+	// Prepare names a C function that runs as each process of the sample starts,
+	// before capemon loads. It makes the machine fit the rules where it can.
+	Prepare string
 }
 
 var sections []*Section

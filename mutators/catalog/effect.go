@@ -38,6 +38,12 @@ const (
 	Other       Effect = "other"        // whatever the API acts on, if it has a name
 )
 
+var effects = []Effect{
+	FileWrite, FileDelete, FileMove, FileChange, FolderCreate, KeyCreate, KeyDelete, ValueSet, ValueDelete,
+	ProcessStart, ProcessEnd, ProcessWrite, ProcessControl, ServiceCreate, ServiceControl,
+	NetResolve, NetConnect, NetListen, NetSend, NetRequest, Encrypt, Spy, Shutdown, MutexCreate, LibraryLoad, Other,
+}
+
 // Conspicuous reports whether an action with this effect can be a finding.
 func (e Effect) Conspicuous() bool {
 	return e != MutexCreate && e != LibraryLoad && e != Other && e != ""

@@ -18,8 +18,21 @@ type Family struct {
 	Min, Max uint64
 	// Launch marks a fact that the runner arranges as it starts the sample.
 	Launch bool
+	// Mirrors are other places where the machine shows the same fact. A rule on
+	// this family retargets them too.
+	Mirrors []Mirror
+	// Members is, for a List with subjects, the family of its items. An edit of
+	// such a list is enforced as rules on its members, so that the two agree.
+	Members string
 	// Advice tells an operator where the fact is set in a real guest.
 	Advice string
+}
+
+// A Mirror is a subject of an Entry family.
+type Mirror struct {
+	Family, Subject string
+	// Number says that the value is held as a number, and not as text.
+	Number bool
 }
 
 // A Stock value, with the name that people know it by ("German" for 0x407).

@@ -25,4 +25,18 @@ var _ = section(Section{
 			Advice: "submit the sample with the option arguments",
 		},
 	},
+	Prepare: "launch_prepare",
+	Groups: []Group{
+		{DLLs: kernel, Names: "GetModuleFileName*/3", Family: FileName, Handler: "launch_module_path", Flags: Direct},
+		{
+			DLLs: kernel + " psapi", Family: FileName, Handler: "launch_process_path", Flags: Direct,
+			Names: "QueryFullProcessImageName*/4 GetProcessImageFileName*/3 K32GetProcessImageFileName*/3 " +
+				"GetModuleFileNameEx*/4 K32GetModuleFileNameEx*/4 GetModuleBaseName*/4 K32GetModuleBaseName*/4",
+		},
+		{DLLs: kernel, Names: "GetCommandLine*/0", Family: Arguments, Handler: "launch_arguments", Flags: Direct},
+		{
+			DLLs: crt, Family: Arguments, Handler: "launch_arguments", Flags: Direct | Cdecl,
+			Names: "__getmainargs/5 __wgetmainargs/5 _configure_narrow_argv/1 _configure_wide_argv/1",
+		},
+	},
 })

@@ -5,12 +5,18 @@ var _ = section(Section{
 	Families: []Family{
 		{
 			Name: "user", Shape: Text, Noun: "the user name", Max: 20,
-			Stock:  stock("jmiller", "sandbox", "Administrator"),
-			Advice: "run the agent under an account of that name",
+			Stock:   stock("jmiller", "sandbox", "Administrator"),
+			Mirrors: []Mirror{{Family: "variable", Subject: "USERNAME"}},
+			Advice:  "run the agent under an account of that name",
 		},
 		{
 			Name: "computer", Shape: Text, Noun: "the computer name", Max: 15,
-			Stock:  stock("DESKTOP-7H3KQ2M", "SANDBOX"),
+			Stock: stock("DESKTOP-7H3KQ2M", "SANDBOX"),
+			Mirrors: []Mirror{
+				{Family: "variable", Subject: "COMPUTERNAME"},
+				{Family: "value", Subject: `HKLM\System\CurrentControlSet\Control\ComputerName\ActiveComputerName\ComputerName`},
+				{Family: "value", Subject: `HKLM\System\CurrentControlSet\Control\ComputerName\ComputerName\ComputerName`},
+			},
 			Advice: "rename the guest",
 		},
 		{
@@ -18,5 +24,16 @@ var _ = section(Section{
 			Stock:  stock("1"),
 			Advice: "set it for the agent's account",
 		},
+	},
+	Prepare: "variables_prepare",
+	Groups: []Group{
+		{DLLs: advapi, Names: "GetUserName*/2", Family: "user", Handler: "name_user"},
+		{DLLs: "secur32 sspicli", Names: "GetUserNameEx*/3", Family: "user", Handler: "name_user_ex"},
+		{DLLs: kernel, Names: "GetComputerName*/2", Family: "computer", Handler: "name_computer"},
+		{DLLs: kernel, Names: "GetComputerNameEx*/3", Family: "computer", Handler: "name_computer_ex"},
+		{DLLs: kernel, Names: "GetEnvironmentVariable*/3", Family: "variable", Handler: "variable_get"},
+		{DLLs: kernel, Names: "ExpandEnvironmentStrings*/3", Family: "variable", Handler: "variable_expand"},
+		{DLLs: crt, Names: "getenv/1", Family: "variable", Handler: "variable_getenv", Flags: Cdecl},
+		{DLLs: crt, Names: "_wgetenv/1", Family: "variable", Handler: "variable_getenv", Flags: Cdecl | Wide},
 	},
 })

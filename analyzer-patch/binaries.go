@@ -1,0 +1,83 @@
+package analyzerpatch
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cape-multipath/multipath/mutators/catalog"
+)
+
+// stampName is the file, beside the binaries, that says which source they are of.
+const stampName = "source.sha256"
+
+// Binaries returns a folder that holds the DLLs and the launchers. It is the
+// package's where that has them; otherwise they are built on first use.
+func Binaries(ctx context.Context) (string, error) {
+	if self, err := os.Executable(); err == nil {
+		if packaged := filepath.Join(filepath.Dir(self), "..", "lib", "multipath"); isCurrent(packaged) {
+			return packaged, nil
+		}
+	}
+	cache, err := cacheFolder()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(cache, stamp()[:16])
+	if isCurrent(dir) {
+		return dir, nil
+	}
+	return dir, Build(ctx, dir)
+}
+
+func cacheFolder() (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("no folder in which to build the hook layer: %w", err)
+	}
+	return filepath.Join(cache, "multipath", "hooks"), nil
+}
+
+func isCurrent(dir string) bool {
+	found, err := os.ReadFile(filepath.Join(dir, stampName))
+	return err == nil && string(found) == stamp()
+}
+
+// sources maps the paths of all C sources, the generated ones too, to their text.
+var sources = sync.OnceValue(func() map[string]string {
+	all := map[string]string{}
+	for name, text := range catalog.Sources() {
+		all[path.Join("hooks", name)] = text
+	}
+	// Embedded files cannot fail to be read.
+	_ = fs.WalkDir(Files, ".", func(name string, _ fs.DirEntry, _ error) error {
+		if slices.Contains([]string{".c", ".h", ".S"}, path.Ext(name)) {
+			text, _ := Files.ReadFile(name)
+			all[name] = string(text)
+		}
+		return nil
+	})
+	return all
+})
+
+var stamp = sync.OnceValue(func() string {
+	parts := []string{fmt.Sprint(compileFlags, programs)}
+	for _, name := range slices.Sorted(maps.Keys(sources())) {
+		parts = append(parts, name, sources()[name])
+	}
+	return digest(parts...)
+})
+
+func digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,70 @@
+#include "capemon.h"
+
+#include "loader.h"
+#include "wine.h"
+
+#ifdef _WIN64
+#define CAPEMON L"capemon_x64.dll"
+#else
+#define CAPEMON L"capemon.dll"
+#endif
+
+Cape cape;
+
+/* Reads the start of a file of key=value lines. CAPE writes its own keys before the task's options. */
+static bool read_settings(const WCHAR *path, WCHAR *settings, int capacity)
+{
+    char bytes[4096];
+    DWORD size = 0;
+    HANDLE file = CreateFileW(path, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE, NULL, OPEN_EXISTING, 0, NULL);
+    if (file == INVALID_HANDLE_VALUE)
+        return false;
+    ReadFile(file, bytes, sizeof bytes, &size, NULL);
+    CloseHandle(file);
+    settings[MultiByteToWideChar(CP_UTF8, 0, bytes, size, settings, capacity - 1)] = 0;
+    return true;
+}
+
+static WCHAR *setting(Text value, const WCHAR *settings, const WCHAR *key)
+{
+    value[0] = 0;
+    for (const WCHAR *line = settings; (line = text_find(line, '\n'));) {
+        const WCHAR *start = text_after(++line, key);
+        for (; start && *start >= ' '; start++)
+            text_add_counted(value, start, 1);
+        if (start)
+            break;
+    }
+    return value;
+}
+
+void capemon_find(const WCHAR *dll_folder)
+{
+    WCHAR settings[4097];
+    Text path, value, name = L"";
+    text_set(cape.home, dll_folder);
+
+    cape.present = read_settings(text_join(path, dll_folder, text_add(text_add_number(name, this_pid()), L".ini")), settings, COUNT(settings));
+    /* To side-load, CAPE copies this DLL and the settings into the sample's folder. */
+    if (!cape.present && read_settings(text_join(path, dll_folder, L"config.ini"), settings, COUNT(settings))) {
+        cape.present = true;
+        text_join(cape.home, setting(value, settings, L"analyzer="), L"dll");
+    }
+    cape.first = cape.present && text_equal(setting(value, settings, L"first-process="), L"1");
+}
+
+static void CALLBACK before_capemon_starts(ULONG reason, const LoaderNotice *notice, void *context)
+{
+    (void)context;
+    if (reason == LOADER_LOADED && text_equal(notice->name->Buffer, CAPEMON))
+        wine_allow_hiding(loader_entry_at(notice->base));
+}
+
+BYTE *capemon_load(void)
+{
+    Text path;
+    void *cookie = loader_listen(before_capemon_starts);
+    HMODULE capemon = LoadLibraryW(text_join(path, cape.home, CAPEMON));
+    loader_stop_listening(cookie);
+    return (BYTE *)capemon;
+}

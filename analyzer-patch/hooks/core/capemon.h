@@ -1,0 +1,18 @@
+/* CAPE injects this DLL in capemon's place, and it then loads the operator's own. */
+#pragma once
+
+#include "text.h"
+
+typedef struct {
+    bool present; /* CAPE injected us; otherwise the local launcher did */
+    bool first;   /* this is the process that CAPE started for the sample */
+    Text home;    /* the folder of the DLLs */
+} Cape;
+
+extern Cape cape;
+
+/* Reads the settings that CAPE left for this process. */
+void capemon_find(const WCHAR *dll_folder);
+
+/* From here on, any call but those of sys.h is logged as the sample's. Returns capemon's image, or NULL. */
+BYTE *capemon_load(void);

@@ -1,0 +1,60 @@
+/* The seams between calling conventions. Each keeps a frame that capemon can walk
+ * through, so that CAPE's log still names the sample as the caller. */
+    .text
+
+#ifdef _WIN64
+
+/* Every stub jumps here with its own address in r10. */
+    .globl hook_entry
+    .seh_proc hook_entry
+hook_entry:
+    movq %rcx, 8(%rsp)
+    movq %rdx, 16(%rsp)
+    movq %r8, 24(%rsp)
+    movq %r9, 32(%rsp)
+    subq $40, %rsp
+    .seh_stackalloc 40
+    .seh_endprologue
+    movq %r10, %rcx
+    leaq 40(%rsp), %rdx
+    call dispatch
+    addq $40, %rsp
+    ret
+    .seh_endproc
+
+#else
+
+/* Every stub jumps here with its own address in eax. */
+    .globl _hook_entry
+_hook_entry:
+    pushl %ebp
+    movl %esp, %ebp
+    pushl %eax
+    leal 4(%ebp), %edx
+    pushl %edx
+    pushl %eax
+    call _dispatch
+    movl -4(%ebp), %ecx
+    movl 16(%ecx), %ecx /* Stub.pops */
+    leave
+    addl %esp, %ecx /* the return address moves up, over the arguments */
+    popl (%ecx)
+    movl %ecx, %esp
+    ret
+
+/* invoke(function, arguments, count) calls a stdcall or a cdecl function. */
+    .globl _invoke
+_invoke:
+    pushl %ebp
+    movl %esp, %ebp
+    movl 12(%ebp), %edx
+    movl 16(%ebp), %ecx
+1:  jecxz 2f
+    pushl -4(%edx,%ecx,4)
+    decl %ecx
+    jmp 1b
+2:  call *8(%ebp)
+    leave
+    ret
+
+#endif

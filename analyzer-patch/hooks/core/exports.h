@@ -1,0 +1,10 @@
+/* A loaded module's export table. */
+#pragma once
+
+#include "nt.h"
+
+/* The table entry for an export, or NULL where the module lacks it or forwards it. */
+DWORD *export_entry(BYTE *image, const char *name);
+
+/* Where that entry leads now: to the function, or to our stub for it. */
+void *export_of(BYTE *image, const char *name);

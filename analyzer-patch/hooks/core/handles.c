@@ -1,0 +1,69 @@
+#include "handles.h"
+
+#include "call.h"
+
+/* Kernel handles are small multiples of 4, so the first 1,024 never clash. A later
+ * one takes an earlier one's place, which then is merely unknown. */
+enum { PLACES = 1024 };
+
+typedef struct {
+    HANDLE volatile handle;
+    HandleKind kind;
+    Text name;
+} Known;
+
+static Known kernel_handles[PLACES], library_handles[PLACES];
+
+static Known *place_of(HANDLE handle, HandleKind kind)
+{
+    if (kind == HANDLE_LIBRARY)
+        return &library_handles[(UINT_PTR)handle % (PLACES - 3)]; /* a prime, for pointers and counters alike */
+    return &kernel_handles[(UINT_PTR)handle / 4 % PLACES];
+}
+
+void handle_remember(HANDLE handle, HandleKind kind, const WCHAR *name)
+{
+    Known *known = place_of(handle, kind);
+    known->handle = NULL;
+    known->kind = kind;
+    text_set(known->name, name);
+    __atomic_store_n(&known->handle, handle, __ATOMIC_RELEASE);
+}
+
+void handle_forget(HANDLE handle)
+{
+    Known *known = place_of(handle, HANDLE_FILE);
+    if (known->handle == handle)
+        known->handle = NULL;
+}
+
+bool handle_name(HANDLE handle, HandleKind kind, Text name)
+{
+    const Known *known = place_of(handle, kind);
+    bool found = handle && known->handle == handle && known->kind == kind;
+    text_set(name, found ? known->name : L"");
+    return found;
+}
+
+/* NtClose */
+uint64_t handle_close(Call *call)
+{
+    handle_forget(arg_pointer(call, 0));
+    return call_real(call);
+}
+
+/* NtDuplicateObject */
+uint64_t handle_duplicate(Call *call)
+{
+    const HANDLE source = arg_pointer(call, 1), *copy = arg_pointer(call, 3);
+    const HandleKind kind = place_of(source, HANDLE_FILE)->kind;
+    const bool from_here = arg_pointer(call, 0) == THIS_PROCESS;
+    Text name;
+    const bool known = from_here && handle_name(source, kind, name);
+    if (from_here && arg_ulong(call, 6) & DUPLICATE_CLOSE_SOURCE)
+        handle_forget(source);
+    const NTSTATUS status = call_real(call);
+    if (known && NT_SUCCESS(status) && copy && arg_pointer(call, 2) == THIS_PROCESS)
+        handle_remember(*copy, kind, name);
+    return status;
+}

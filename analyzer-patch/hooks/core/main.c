@@ -1,0 +1,150 @@
+/* Start-up. Its order matters: every ordinary call comes before capemon loads, so
+ * that CAPE logs none as the sample's, and the tables are switched after, so that
+ * capemon hooks the real functions and we stand outside it. */
+#include "call.h"
+#include "capemon.h"
+#include "inject.h"
+#include "loader.h"
+#include "redirect.h"
+#include "run.h"
+#include "sys.h"
+#include "trace.h"
+
+static Role role;
+
+/* An injected import table asks for ordinal 1. */
+__declspec(dllexport) void ordinal_1(void) {}
+
+static Module *watch(BYTE *image, const WCHAR *path, Owner owner)
+{
+    Module *module = module_add(image, path, owner);
+    if (module)
+        redirect_exports(module, text_leaf(path));
+    return module;
+}
+
+static void redirect_all_imports(void)
+{
+    for (Module *module = NULL; (module = module_after(module));)
+        redirect_imports(module);
+}
+
+static void CALLBACK on_module_change(ULONG reason, const LoaderNotice *notice, void *context)
+{
+    (void)context;
+    Text path;
+    Module *module = module_at(notice->base);
+    if (reason == LOADER_UNLOADED && module) {
+        module_remove(module);
+        redirect_forget(module);
+    } else if (reason == LOADER_LOADED && !module) {
+        text_read_unicode(path, notice->path);
+        module = watch(notice->base, path, module_owner(notice->base, path, role == ROLE_STARTED));
+        /* Modules that were loaded with this one may have resolved its exports already. */
+        if (module && module->stub_count)
+            redirect_all_imports();
+        else if (module)
+            redirect_imports(module);
+    }
+}
+
+static void hook_everything(BYTE *self, BYTE *capemon)
+{
+    EACH_LOADER_ENTRY(entry) {
+        Text path;
+        text_read_unicode(path, &entry->path);
+        if (entry->base != capemon)
+            watch(entry->base, path, entry->base == self ? OWNER_HOOKS : module_owner(entry->base, path, role == ROLE_STARTED));
+    }
+    /* Its imports are redirected too: that is how its own calls are told from the sample's. */
+    if (capemon)
+        watch(capemon, L"", OWNER_MONITOR);
+    redirect_all_imports();
+    if (!loader_listen(on_module_change))
+        trace_note("blind", L"DLLs that were loaded late could not be hooked");
+}
+
+/* CAPE also monitors the shell and system services, which are left alone. */
+static Role find_role(void)
+{
+    const Role given = run_role_of(THIS_PROCESS);
+    if (given != ROLE_NONE)
+        return given;
+    Text path;
+    text_read_unicode(path, &peb()->parameters->image_path);
+    const bool is_shell = text_equal(text_leaf(path), L"explorer.exe");
+    if (cape.present && (!cape.first || is_shell) && module_id(peb()->image) != trial->sample && in_windows_folder(path))
+        return ROLE_NONE;
+    run_enrol(THIS_PROCESS, ROLE_STARTED);
+    return ROLE_STARTED;
+}
+
+static void acknowledge(void)
+{
+    Line line;
+    Text text = L"";
+    line_begin(&line, "start");
+    line_text(&line, "trial", text_add_hex(text, trial->digest, 16));
+    line_text(&line, "catalog", text_add_hex(text_set(text, L""), catalog_digest, 16));
+    line_number(&line, "pid", this_pid());
+    line_text(&line, "path", text_read_unicode(text, &peb()->parameters->image_path));
+    line_end(&line);
+}
+
+static bool refuse(const char *why, const char *detail)
+{
+    Text text = L"";
+    if (trace_open())
+        trace_note("refused", text_add_ascii(text_add_ascii(text, why), detail));
+    return false;
+}
+
+/* Returns whether there is a trial to enforce in this process. */
+static bool take_up_trial(void)
+{
+    size_t size;
+    if (!run_load(&size))
+        return false;
+    const char *fault = trial_fault(trial, size, catalog_digest, FAMILY_COUNT);
+    if (fault)
+        return refuse(fault, "");
+    const char *hooked = sys_start();
+    if (hooked)
+        return refuse("another product in the guest has hooked ", hooked);
+    if (!run_join() || !calls_start())
+        return refuse("the hook layer could not set itself up in the guest", "");
+
+    inject_restore_headers();
+    modules_start();
+    role = find_role();
+    if (role == ROLE_NONE || !trace_open())
+        return false;
+    acknowledge();
+    catalog_prepare();
+    return true;
+}
+
+BOOL WINAPI DllMain(HINSTANCE instance, DWORD reason, void *reserved)
+{
+    (void)reserved;
+    if (reason != DLL_PROCESS_ATTACH)
+        return TRUE;
+
+    const ULONG error = teb()->last_error;
+    BYTE *self = (BYTE *)instance;
+    Text folder;
+    DisableThreadLibraryCalls(instance);
+    GetModuleFileNameW(instance, folder, TEXT_MAX);
+    capemon_find(text_parent(folder, folder));
+    run_locate(cape.home);
+
+    const bool enforcing = take_up_trial();
+    BYTE *capemon = cape.present ? capemon_load() : NULL;
+    if (enforcing && cape.present && !capemon)
+        trace_note("refused", L"capemon could not be loaded from CAPE's analyzer/windows/dll folder");
+    if (enforcing)
+        hook_everything(self, capemon);
+    loader_hide(self);
+    set_error(error);
+    return TRUE;
+}

@@ -1,0 +1,28 @@
+/* Points import and export tables at our stubs. No code is patched: capemon
+ * would report a jump on top of its own hooks as unhooking, and undo it. */
+#pragma once
+
+#include "api.h"
+#include "modules.h"
+
+/* What a redirected table entry leads to. */
+typedef struct Stub {
+    BYTE code[16];
+    UINT_PTR pops; /* bytes of arguments that the callee removes; entry.S reads it */
+    void *entry;
+    void *real;
+    const Api *api;
+} Stub;
+
+/* Redirects the exports of the catalog's APIs. Imports that the loader resolves
+ * later, GetProcAddress, forwarders and API sets all lead through these. */
+void redirect_exports(Module *module, const WCHAR *name);
+
+/* Redirects what the module has already resolved, matched by address. */
+void redirect_imports(const Module *module);
+
+/* Frees the stubs of a module that is gone. */
+void redirect_forget(Module *module);
+
+/* An export of a loaded DLL, past any stub of ours; or NULL. It makes no call. */
+void *real_export(const WCHAR *dll, const char *name);

@@ -1,0 +1,97 @@
+#include "run.h"
+
+#include "sys.h"
+
+Text home_folder, run_folder;
+RunState *run_state;
+const Trial *trial;
+
+void run_locate(const WCHAR *home)
+{
+    text_set(home_folder, home);
+    text_join(run_folder, home, L"multipath");
+}
+
+static HANDLE open_file(const WCHAR *name, DWORD access, DWORD disposition)
+{
+    Text path;
+    return CreateFileW(text_join(path, run_folder, name), access, FILE_SHARE_READ | FILE_SHARE_WRITE, NULL, disposition, 0, NULL);
+}
+
+/* Closes the file: a view needs no handle, and the sample should find none. */
+static void *map_and_close(HANDLE file, DWORD protection, DWORD access, DWORD size)
+{
+    HANDLE mapping = CreateFileMappingW(file, NULL, protection, 0, size, NULL);
+    void *view = NULL;
+    if (mapping) {
+        view = MapViewOfFile(mapping, access, 0, 0, 0);
+        CloseHandle(mapping);
+    }
+    CloseHandle(file);
+    return view;
+}
+
+void *run_map(const WCHAR *name, DWORD size, DWORD disposition)
+{
+    HANDLE file = open_file(name, GENERIC_READ | GENERIC_WRITE, disposition);
+    return file == INVALID_HANDLE_VALUE ? NULL : map_and_close(file, PAGE_READWRITE, FILE_MAP_WRITE, size);
+}
+
+bool run_join(void)
+{
+    run_state = run_map(L"state", sizeof *run_state, OPEN_ALWAYS);
+    return run_state;
+}
+
+bool run_load(size_t *size)
+{
+    HANDLE file = open_file(L"trial", GENERIC_READ, OPEN_EXISTING);
+    if (file == INVALID_HANDLE_VALUE)
+        return false;
+    *size = GetFileSize(file, NULL);
+    trial = map_and_close(file, PAGE_READONLY, FILE_MAP_READ, 0);
+    if (!trial)
+        *size = 0;
+    return true;
+}
+
+DWORD process_id(HANDLE process)
+{
+    PROCESS_BASIC_INFORMATION basics;
+    if (process == THIS_PROCESS)
+        return this_pid();
+    NTSTATUS status = sys_NtQueryInformationProcess(process, ProcessBasicInformation, &basics, sizeof basics, NULL);
+    return NT_SUCCESS(status) ? (DWORD)basics.UniqueProcessId : 0;
+}
+
+uint64_t process_birth(HANDLE process)
+{
+    KERNEL_USER_TIMES times;
+    if (!NT_SUCCESS(sys_NtQueryInformationProcess(process, ProcessTimes, &times, sizeof times, NULL)))
+        return 0;
+    return (uint64_t)times.CreateTime.dwHighDateTime << 32 | times.CreateTime.dwLowDateTime;
+}
+
+Role run_role_of(HANDLE process)
+{
+    DWORD pid = process_id(process);
+    uint64_t born = process_birth(process);
+    for (ULONG i = 0; i < (ULONG)run_state->member_count && i < COUNT(run_state->members); i++)
+        if (run_state->members[i].pid == pid && run_state->members[i].born == born)
+            return run_state->members[i].role;
+    return ROLE_NONE;
+}
+
+bool run_enrol(HANDLE process, Role role)
+{
+    if (run_role_of(process) != ROLE_NONE)
+        return false;
+    ULONG place = InterlockedIncrement(&run_state->member_count) - 1;
+    if (place < COUNT(run_state->members)) {
+        Member *member = &run_state->members[place];
+        member->pid = process_id(process);
+        member->born = process_birth(process);
+        InterlockedExchange(&member->role, role);
+    }
+    return true;
+}

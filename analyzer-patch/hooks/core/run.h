@@ -1,0 +1,55 @@
+/* What the processes of one run share: a folder, the trial and a little state. */
+#pragma once
+
+#include "text.h"
+#include "trial.h"
+
+/* How a process came to be the sample's. */
+typedef enum { ROLE_NONE, ROLE_STARTED, ROLE_INJECTED } Role;
+
+typedef struct {
+    DWORD pid;
+    volatile LONG role;
+    uint64_t born; /* process ids are reused */
+} Member;
+
+/* What has become of a rule, as bits. */
+enum {
+    RULE_PREPARED = 1, /* some process has tried to make it true */
+    RULE_MADE = 2,     /* its subject was missing, and we made it */
+    RULE_SPENT = 4,    /* the sample has since made or removed its subject, and knows it */
+};
+
+typedef struct {
+    volatile LONG member_count;
+    DWORD launcher_pid;
+    volatile LONG64 clock_lead; /* how far the virtual clock is ahead, in 100 ns */
+    Member members[1024];
+    volatile LONG rule_marks[TRIAL_MAX_RULES];
+} RunState;
+
+extern Text home_folder; /* holds the DLLs */
+extern Text run_folder;  /* in it: holds the trial, the traces and the decoys */
+extern RunState *run_state;
+extern const Trial *trial;
+
+/* Sets the two folders. */
+void run_locate(const WCHAR *home);
+
+/* Maps a file of the run's folder, made at that size if it is new. */
+void *run_map(const WCHAR *name, DWORD size, DWORD disposition);
+
+/* Maps run_state. */
+bool run_join(void);
+
+/* Maps the trial, and gives its size. Returns false where there is no such file. */
+bool run_load(size_t *size);
+
+Role run_role_of(HANDLE process);
+
+/* Returns false if the process was a member already. */
+bool run_enrol(HANDLE process, Role role);
+
+/* Each is 0 where the handle does not allow the question. */
+DWORD process_id(HANDLE process);
+uint64_t process_birth(HANDLE process);

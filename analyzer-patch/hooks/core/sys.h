@@ -1,0 +1,59 @@
+/* Our own system calls. They pass by capemon's hooks, so that CAPE's log holds
+ * nothing that the sample did not do, and they leave the last error alone. */
+#pragma once
+
+#include "nt.h"
+
+#define SYSTEM_CALLS(X) \
+    X(NtAllocateVirtualMemory, HANDLE, void **, ULONG_PTR, SIZE_T *, ULONG, ULONG) \
+    X(NtClose, HANDLE) \
+    X(NtCreateEvent, HANDLE *, ACCESS_MASK, OBJECT_ATTRIBUTES *, ULONG, BOOLEAN) \
+    X(NtCreateFile, HANDLE *, ACCESS_MASK, OBJECT_ATTRIBUTES *, IO_STATUS_BLOCK *, LARGE_INTEGER *, ULONG, ULONG, ULONG, \
+      ULONG, void *, ULONG) \
+    X(NtCreateKey, HANDLE *, ACCESS_MASK, OBJECT_ATTRIBUTES *, ULONG, UNICODE_STRING *, ULONG, ULONG *) \
+    X(NtCreateMutant, HANDLE *, ACCESS_MASK, OBJECT_ATTRIBUTES *, BOOLEAN) \
+    X(NtDelayExecution, BOOLEAN, LARGE_INTEGER *) \
+    X(NtDeleteValueKey, HANDLE, UNICODE_STRING *) \
+    X(NtDuplicateObject, HANDLE, HANDLE, HANDLE, HANDLE *, ACCESS_MASK, ULONG, ULONG) \
+    X(NtEnumerateKey, HANDLE, ULONG, ULONG, void *, ULONG, ULONG *) \
+    X(NtEnumerateValueKey, HANDLE, ULONG, ULONG, void *, ULONG, ULONG *) \
+    X(NtFreeVirtualMemory, HANDLE, void **, SIZE_T *, ULONG) \
+    X(NtOpenEvent, HANDLE *, ACCESS_MASK, OBJECT_ATTRIBUTES *) \
+    X(NtOpenKey, HANDLE *, ACCESS_MASK, OBJECT_ATTRIBUTES *) \
+    X(NtOpenMutant, HANDLE *, ACCESS_MASK, OBJECT_ATTRIBUTES *) \
+    X(NtOpenProcess, HANDLE *, ACCESS_MASK, OBJECT_ATTRIBUTES *, CLIENT_ID *) \
+    X(NtProtectVirtualMemory, HANDLE, void **, SIZE_T *, ULONG, ULONG *) \
+    X(NtQueryAttributesFile, OBJECT_ATTRIBUTES *, FILE_BASIC_INFORMATION *) \
+    X(NtQueryInformationProcess, HANDLE, ULONG, void *, ULONG, ULONG *) \
+    X(NtQueryInformationThread, HANDLE, ULONG, void *, ULONG, ULONG *) \
+    X(NtQueryKey, HANDLE, ULONG, void *, ULONG, ULONG *) \
+    X(NtQuerySystemInformation, ULONG, void *, ULONG, ULONG *) \
+    X(NtQueryValueKey, HANDLE, UNICODE_STRING *, ULONG, void *, ULONG, ULONG *) \
+    X(NtQueryVirtualMemory, HANDLE, const void *, ULONG, void *, SIZE_T, SIZE_T *) \
+    X(NtResumeThread, HANDLE, ULONG *) \
+    X(NtSetInformationFile, HANDLE, IO_STATUS_BLOCK *, void *, ULONG, ULONG) \
+    X(NtSetInformationThread, HANDLE, ULONG, void *, ULONG) \
+    X(NtSetValueKey, HANDLE, UNICODE_STRING *, ULONG, ULONG, const void *, ULONG) \
+    X(NtWriteFile, HANDLE, HANDLE, void *, void *, IO_STATUS_BLOCK *, const void *, ULONG, LARGE_INTEGER *, ULONG *)
+
+#define DECLARE(name, ...) NTSTATUS sys_##name(__VA_ARGS__);
+SYSTEM_CALLS(DECLARE)
+#undef DECLARE
+
+/* Reads the calls' numbers from ntdll, which must not be hooked yet. Returns the
+ * name of a call that it could not read, or NULL. */
+const char *sys_start(void);
+
+/* Returns zeroed pages, or NULL. */
+void *pages_new(SIZE_T size);
+void pages_free(void *pages);
+
+/* Whether the bytes can be read. Samples do pass wild pointers, to APIs that
+ * would answer with an error and not with a crash. */
+bool readable(const void *start, SIZE_T size);
+
+/* Writes over protected memory of this process. */
+bool overwrite(void *at, const void *bytes, SIZE_T size);
+
+/* The guest's real time, in 100 ns since 1601. */
+uint64_t real_time(void);

@@ -1,0 +1,20 @@
+#include "wine.h"
+
+#include "redirect.h"
+
+static bool on_wine(void) { return real_export(L"ntdll.dll", "wine_get_version"); }
+
+void wine_allow_hiding(LoaderEntry *entry)
+{
+    if (!on_wine())
+        return;
+    /* Wine 8 keeps no hash table of modules, and capemon unlinks itself from one. */
+    if (!entry->in_hash_bucket.Flink)
+        entry->in_hash_bucket.Flink = entry->in_hash_bucket.Blink = &entry->in_hash_bucket;
+#ifdef _WIN64
+    /* Wine finds unwind data through the loader's lists, and Windows through a table of its own. */
+    const IMAGE_DATA_DIRECTORY *unwind = &headers_of(entry->base)->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_EXCEPTION];
+    RtlAddFunctionTable((RUNTIME_FUNCTION *)(entry->base + unwind->VirtualAddress), unwind->Size / sizeof(RUNTIME_FUNCTION),
+                        (DWORD64)entry->base);
+#endif
+}

@@ -1,0 +1,7 @@
+/* Repairs that only Wine needs. On Windows each of these does nothing. */
+#pragma once
+
+#include "nt.h"
+
+/* Lets a module survive leaving the loader's lists. */
+void wine_allow_hiding(LoaderEntry *entry);

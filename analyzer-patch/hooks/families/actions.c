@@ -1,0 +1,116 @@
+#include "actions.h"
+
+#include "../core/handles.h"
+#include "../core/sys.h"
+#include "children.h"
+#include "network.h"
+#include "paths.h"
+
+static DWORD process_in(const Call *call, Arg arg)
+{
+    const HANDLE handle = arg_pointer(call, arg.index);
+    return arg.kind == ARG_THREAD ? thread_owner(handle) : process_id(handle);
+}
+
+static WCHAR *name_of_process(Text name, DWORD pid)
+{
+    HANDLE process = process_open(pid, PROCESS_QUERY_LIMITED_INFORMATION);
+    if (!process)
+        return text_set(name, L"");
+    process_name(name, process);
+    sys_NtClose(process);
+    return name;
+}
+
+WCHAR *read_arg(Text text, const Call *call, Arg arg)
+{
+    void *value = arg_pointer(call, arg.index);
+    switch ((ArgKind)arg.kind) {
+    case ARG_CONSTANT:
+        return text_set(text, arg.constant);
+    case ARG_STRING:
+        return arg_text(call, arg.index, text);
+    case ARG_PATH:
+        return *arg_text(call, arg.index, text) ? path_absolute(text) : text;
+    case ARG_UNICODE:
+        return text_read_unicode(text, value);
+    case ARG_PROCESS:
+    case ARG_THREAD:
+        return name_of_process(text, process_in(call, arg));
+    case ARG_ADDRESS:
+        return address_text(text, value);
+    case ARG_SOCKET:
+        handle_name(value, HANDLE_SOCKET, text);
+        return text;
+    case ARG_NAMED:
+        handle_name(value, HANDLE_LIBRARY, text);
+        return text;
+    case ARG_NONE:
+        break;
+    }
+    return text_set(text, L"");
+}
+
+static uint64_t act_as(Call *call, const char *effect, const WCHAR *target, const WCHAR *detail)
+{
+    /* If the run ends while the call waits, this record is all that there will be. */
+    if (call->api->flags & API_WAITS)
+        report_action(call, effect, target, detail, true);
+    const uint64_t result = call_real(call);
+    const bool succeeded = call_succeeded(call, result);
+    if (succeeded && call->api->flags & API_NAMES_RESULT)
+        handle_remember((HANDLE)(UINT_PTR)result, HANDLE_LIBRARY, target);
+    report_action(call, effect, target, detail, !succeeded);
+    return result;
+}
+
+uint64_t act_on(Call *call, const WCHAR *target, const WCHAR *detail) { return act_as(call, call->api->effect, target, detail); }
+
+/* What a process does to itself is no injection. */
+static uint64_t act_on_process(Call *call)
+{
+    Text name;
+    const char *effect = call->api->effect;
+    const DWORD pid = process_in(call, call->api->target);
+    if (pid == this_pid())
+        return act_as(call, EFFECT_OTHER, L"", NULL);
+    if (effect == EFFECT_PROCESS_CONTROL)
+        children_adopt(pid);
+    return act_as(call, effect, name_of_process(name, pid), NULL);
+}
+
+uint64_t act(Call *call)
+{
+    Text target, detail;
+    const Api *api = call->api;
+    if (call->origin != ORIGIN_SAMPLE)
+        return call_real(call);
+    if (api->target.kind == ARG_PROCESS || api->target.kind == ARG_THREAD)
+        return act_on_process(call);
+    read_arg(target, call, api->target);
+    read_arg(detail, call, api->detail);
+    /* CreateProcess takes a command line, an image or both. */
+    return act_on(call, *target ? target : detail, detail);
+}
+
+static uint64_t shell_execute(Call *call, const void *file, const void *parameters)
+{
+    Text image, arguments, command;
+    text_set(command, text_read(image, file, call_is_wide(call)));
+    if (*text_read(arguments, parameters, call_is_wide(call)))
+        text_add(text_add(command, L" "), arguments);
+    return act_on(call, command, image);
+}
+
+/* ShellExecute */
+uint64_t act_shell(Call *call) { return shell_execute(call, arg_pointer(call, 2), arg_pointer(call, 3)); }
+
+/* ShellExecuteEx */
+uint64_t act_shell_ex(Call *call)
+{
+    const struct {
+        DWORD size, mask;
+        void *window, *verb, *file, *parameters;
+    } *request = arg_pointer(call, 0);
+    return readable(request, sizeof *request) ? shell_execute(call, request->file, request->parameters) : call_real(call);
+}

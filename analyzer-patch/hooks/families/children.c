@@ -1,0 +1,139 @@
+#include "children.h"
+
+#include "../core/call.h"
+#include "../core/capemon.h"
+#include "../core/inject.h"
+#include "../core/run.h"
+#include "../core/sys.h"
+#include "../core/trace.h"
+#include "actions.h"
+
+enum { THREAD_STARTS_SUSPENDED = 1 };
+
+/* Children that have not run yet. The DLL goes in only as each is resumed, since a
+ * parent that hollows its child would throw away an image that we had changed. */
+static HANDLE volatile unborn[64];
+
+/* Windows starts these by itself, for a console or after a crash. */
+static const WCHAR *const bystanders[] = {L"conhost.exe", L"werfault.exe"};
+
+WCHAR *process_name(Text name, HANDLE process)
+{
+    struct {
+        UNICODE_STRING path;
+        Text buffer;
+    } image;
+    Text path = L"";
+    if (NT_SUCCESS(sys_NtQueryInformationProcess(process, ProcessImageFileName, &image, sizeof image, NULL)))
+        text_read_unicode(path, &image.path);
+    return text_set(name, text_leaf(path));
+}
+
+HANDLE process_open(DWORD pid, ACCESS_MASK access)
+{
+    HANDLE process;
+    OBJECT_ATTRIBUTES attributes = {.Length = sizeof attributes};
+    CLIENT_ID id = {.UniqueProcess = (HANDLE)(UINT_PTR)pid};
+    return NT_SUCCESS(sys_NtOpenProcess(&process, access, &attributes, &id)) ? process : NULL;
+}
+
+DWORD thread_owner(HANDLE thread)
+{
+    ThreadBasics basics;
+    return NT_SUCCESS(sys_NtQueryInformationThread(thread, ThreadBasicInformation, &basics, sizeof basics, NULL)) ? (DWORD)(UINT_PTR)basics.process_id : 0;
+}
+
+static void record_child(HANDLE process)
+{
+    Text name;
+    Line line;
+    line_begin(&line, "child");
+    line_number(&line, "pid", process_id(process));
+    line_text(&line, "path", process_name(name, process));
+    line_end(&line);
+}
+
+static bool is_bystander(HANDLE process)
+{
+    Text name;
+    process_name(name, process);
+    for (size_t i = 0; i < COUNT(bystanders); i++)
+        if (text_equal(name, bystanders[i]))
+            return true;
+    return false;
+}
+
+static void expect_birth(HANDLE process)
+{
+    HANDLE copy;
+    if (!NT_SUCCESS(sys_NtDuplicateObject(THIS_PROCESS, process, THIS_PROCESS, &copy, PROCESS_ALL_ACCESS, 0, 0)))
+        return;
+    for (size_t i = 0; i < COUNT(unborn); i++)
+        if (!InterlockedCompareExchangePointer(&unborn[i], copy, NULL))
+            return;
+    sys_NtClose(copy);
+    record_child(process); /* it will owe a trace, and the result will say so */
+}
+
+/* Under CAPE, the analyzer injects every child; a child that never runs owes no trace. */
+static void before_resuming(HANDLE thread)
+{
+    DWORD pid = 0;
+    for (size_t i = 0; i < COUNT(unborn); i++) {
+        HANDLE process = unborn[i];
+        if (process && !pid)
+            pid = thread_owner(thread);
+        if (!process || process_id(process) != pid || InterlockedCompareExchangePointer(&unborn[i], NULL, process) != process)
+            continue;
+        record_child(process);
+        if (!cape.present)
+            inject_before_start(process);
+        sys_NtClose(process);
+    }
+}
+
+/* NtCreateUserProcess */
+uint64_t child_create(Call *call)
+{
+    const bool suspended = arg_ulong(call, 7) & THREAD_STARTS_SUSPENDED;
+    call->args[7] |= THREAD_STARTS_SUSPENDED;
+    const NTSTATUS status = call_real(call);
+    if (!NT_SUCCESS(status))
+        return status;
+
+    const HANDLE process = *(HANDLE *)arg_pointer(call, 0), thread = *(HANDLE *)arg_pointer(call, 1);
+    if (!is_bystander(process) && run_enrol(process, ROLE_STARTED))
+        expect_birth(process);
+    if (!suspended) {
+        before_resuming(thread);
+        sys_NtResumeThread(thread, NULL);
+    }
+    return status;
+}
+
+/* NtResumeThread */
+uint64_t child_resume(Call *call)
+{
+    before_resuming(arg_pointer(call, 0));
+    return act(call);
+}
+
+void children_adopt(DWORD pid)
+{
+    HANDLE process = process_open(pid, cape.present ? PROCESS_QUERY_INFORMATION : PROCESS_ALL_ACCESS);
+    if (!process)
+        return;
+    if (run_enrol(process, ROLE_INJECTED)) {
+        record_child(process);
+        if (!cape.present)
+            inject_running(process);
+    }
+    sys_NtClose(process);
+}
+
+/* RtlExitUserProcess */
+uint64_t process_exit(Call *call)
+{
+    trace_exit(arg_ulong(call, 0));
+    return call_real(call);
+}

@@ -1,0 +1,15 @@
+/* Follows the sample into the processes that it starts or injects. */
+#pragma once
+
+#include "../core/text.h"
+
+/* The image's file name, without its folder. Empty where the handle does not tell. */
+WCHAR *process_name(Text name, HANDLE process);
+
+/* Opens a process for the questions above; NULL where it cannot. */
+HANDLE process_open(DWORD pid, ACCESS_MASK access);
+
+DWORD thread_owner(HANDLE thread);
+
+/* Makes a running process the sample's, before the sample's code runs in it. */
+void children_adopt(DWORD pid);

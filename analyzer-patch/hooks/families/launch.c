@@ -1,0 +1,62 @@
+/* The sample's file name, folder and arguments. The runner makes a launch rule true
+ * as it starts the sample, so that these calls need only be recorded. */
+#include "../core/loader.h"
+#include "../core/report.h"
+
+/* A launch rule does not reach a copy that the sample starts. */
+static bool is_first_process(void) { return run_state->members[0].pid == this_pid(); }
+
+void launch_prepare(void)
+{
+    const Family families[] = {FAMILY_FILE_NAME, FAMILY_START_FOLDER, FAMILY_ARGUMENTS};
+    for (size_t i = 0; i < COUNT(families); i++)
+        EACH_RULE(rule, families[i])
+            report_applied(rule);
+}
+
+static void report(Call *call, Family family, const WCHAR *value, bool incidental)
+{
+    report_query(call, (Query){family, .real = ANSWER_TEXT(value), .rule = rule_for(call, family, L""), .incidental = incidental});
+}
+
+static void report_path(Call *call, const BYTE *image, bool incidental)
+{
+    const Module *module = module_at(image ? image : peb()->image);
+    const LoaderEntry *entry = module && module->id == trial->sample && is_first_process() ? loader_entry_at(module->base) : NULL;
+    if (!entry)
+        return;
+    Text path;
+    report(call, FAMILY_FILE_NAME, text_leaf(text_read_unicode(path, &entry->path)), incidental);
+    report(call, FAMILY_START_FOLDER, text_parent(path, path), incidental);
+}
+
+/* GetModuleFileName */
+uint64_t launch_module_path(Call *call)
+{
+    report_path(call, arg_pointer(call, 0), false);
+    return call_real(call);
+}
+
+/* QueryFullProcessImageName and the like, whose first argument is a process. */
+uint64_t launch_process_path(Call *call)
+{
+    if (process_id(arg_pointer(call, 0)) == this_pid())
+        report_path(call, NULL, false);
+    return call_real(call);
+}
+
+/* GetCommandLine, and the C library's readers of it. */
+uint64_t launch_arguments(Call *call)
+{
+    Text line;
+    const WCHAR *rest = text_read_unicode(line, &peb()->parameters->command_line);
+    for (bool quoted = false; *rest && (quoted || *rest != ' '); rest++)
+        quoted ^= *rest == '"';
+    while (*rest == ' ')
+        rest++;
+    if (is_first_process() && module_id(peb()->image) == trial->sample) {
+        report(call, FAMILY_ARGUMENTS, rest, false);
+        report_path(call, NULL, true); /* argv[0] */
+    }
+    return call_real(call);
+}

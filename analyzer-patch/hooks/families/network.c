@@ -1,0 +1,59 @@
+/* Network actions whose target is put together over several calls. */
+#include "network.h"
+
+#include "../core/handles.h"
+#include "../core/sys.h"
+#include "actions.h"
+
+enum { IPV4 = 2, IPV6 = 23, SECURE_FLAG = 0x00800000 /* in WinINet and WinHTTP alike */ };
+
+static unsigned big_endian(const BYTE *bytes) { return bytes[0] << 8 | bytes[1]; }
+
+WCHAR *address_text(Text text, const void *address)
+{
+    const BYTE *bytes = address;
+    const USHORT family = readable(bytes, 8) ? *(const USHORT *)bytes : 0;
+    text[0] = 0;
+    if (family == IPV4) {
+        for (int i = 0; i < 4; i++)
+            text_add_number(text_add(text, i ? L"." : L""), bytes[4 + i]);
+    } else if (family == IPV6 && readable(bytes, 24)) {
+        for (int i = 0; i < 8; i++)
+            text_add_hex(text_add(text, i ? L":" : L"["), big_endian(bytes + 8 + 2 * i), 1);
+        text_add(text, L"]");
+    } else {
+        return text;
+    }
+    return text_add_number(text_add(text, L":"), big_endian(bytes + 2));
+}
+
+/* connect, bind and their forms, which name the socket for later calls. */
+uint64_t net_name_socket(Call *call)
+{
+    Text address;
+    handle_remember(arg_pointer(call, 0), HANDLE_SOCKET, address_text(address, arg_pointer(call, 1)));
+    return act_on(call, address, NULL);
+}
+
+/* InternetConnect and WinHttpConnect */
+uint64_t net_connect_server(Call *call)
+{
+    Text server;
+    const USHORT port = arg_ulong(call, 2);
+    text_add_number(text_add(arg_text(call, 1, server), L":"), port ? port : 80);
+    return act_on(call, server, NULL);
+}
+
+/* HttpOpenRequest and WinHttpOpenRequest */
+uint64_t net_open_request(Call *call)
+{
+    Text server, path, url;
+    const bool secure = arg_ulong(call, 6) & SECURE_FLAG;
+    handle_name(arg_pointer(call, 0), HANDLE_LIBRARY, server);
+    WCHAR *port = text_find_last(server, ':');
+    if (port && text_equal(port, secure ? L":443" : L":80"))
+        *port = 0;
+    text_add(text_set(url, secure ? L"https://" : L"http://"), server);
+    text_add(text_add(url, *arg_text(call, 2, path) == '/' ? L"" : L"/"), path);
+    return act_on(call, url, NULL);
+}

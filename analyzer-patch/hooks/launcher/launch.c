@@ -1,0 +1,116 @@
+/* launch FOLDER COMMAND...: starts a sample with the DLL in it, where no CAPE does.
+ * It waits for all that the sample starts, and exits with the sample's code. */
+#include "../core/inject.h"
+#include "../core/run.h"
+#include "../core/sys.h"
+#include "../core/trace.h"
+
+enum { DID_NOT_START = 127, MAX_COMMAND = 32768 };
+
+/* Copies one word of a command line, and returns the rest. */
+static const WCHAR *next_word(const WCHAR *line, Text word)
+{
+    word[0] = 0;
+    for (bool quoted = false; *line && (quoted || *line != ' '); line++) {
+        if (*line == '"')
+            quoted = !quoted;
+        else
+            text_add_counted(word, line, 1);
+    }
+    while (*line == ' ')
+        line++;
+    return line;
+}
+
+static int refuse(const WCHAR *why)
+{
+    Text text;
+    const DWORD error = GetLastError();
+    text_add(text_add_number(text_add(text_set(text, why), L" (Windows error "), error), L")");
+    if (trace_open())
+        trace_note("refused", text);
+    return DID_NOT_START;
+}
+
+static int graft_for_32_bit_parent(const WCHAR *digits)
+{
+    DWORD pid = 0;
+    for (; *digits; digits++)
+        pid = pid * 10 + *digits - '0';
+    HANDLE process = OpenProcess(PROCESS_ALL_ACCESS, FALSE, pid);
+    return !process || !inject_before_start(process);
+}
+
+static void wait_for_descendants(void)
+{
+    for (ULONG i = 0; i < (ULONG)run_state->member_count && i < COUNT(run_state->members); i++) {
+        const Member *member = &run_state->members[i];
+        HANDLE process = OpenProcess(SYNCHRONIZE | PROCESS_QUERY_INFORMATION, FALSE, member->pid);
+        if (process && member->role == ROLE_STARTED && process_birth(process) == member->born)
+            WaitForSingleObject(process, INFINITE);
+        if (process)
+            CloseHandle(process);
+    }
+}
+
+/* A process that crashed wrote no exit record. Its trace ends in room for one. */
+static void record_exit(DWORD pid, DWORD code)
+{
+    enum { ROOM = 64 };
+    Text name = L"", record;
+    char *trace = run_map(text_add(text_add_number(name, pid), L"-0.trace"), TRACE_BYTES, OPEN_EXISTING);
+    text_add(text_add_number(text_set(record, L"{\"t\":\"exit\",\"code\":"), code), L"}\n");
+    if (trace)
+        text_write(trace + TRACE_BYTES - ROOM, ROOM, record, false);
+}
+
+static int run(const WCHAR *folder, WCHAR *command)
+{
+    size_t size;
+    const bool hooked = run_load(&size);
+    if (hooked && !run_join())
+        return refuse(L"the run's folder cannot be written");
+
+    STARTUPINFOW startup = {.cb = sizeof startup};
+    PROCESS_INFORMATION sample;
+    if (!CreateProcessW(NULL, command, NULL, NULL, TRUE, CREATE_SUSPENDED, NULL, folder, &startup, &sample))
+        return refuse(L"the program did not start");
+    if (hooked) {
+        run_state->launcher_pid = this_pid();
+        run_enrol(sample.hProcess, ROLE_STARTED);
+        if (!inject_before_start(sample.hProcess)) {
+            const int code = refuse(L"the DLL could not be put into the program");
+            TerminateProcess(sample.hProcess, code);
+            return code;
+        }
+    }
+
+    DWORD code = 0;
+    ResumeThread(sample.hThread);
+    WaitForSingleObject(sample.hProcess, INFINITE);
+    GetExitCodeProcess(sample.hProcess, &code);
+    if (hooked) {
+        record_exit(sample.dwProcessId, code);
+        wait_for_descendants();
+    }
+    return code;
+}
+
+static int launch(void)
+{
+    static WCHAR command[MAX_COMMAND];
+    Text word, folder;
+    GetModuleFileNameW(NULL, word, TEXT_MAX);
+    run_locate(text_parent(word, word));
+    if (sys_start())
+        return refuse(L"ntdll's system calls cannot be read");
+
+    const WCHAR *rest = next_word(next_word(GetCommandLineW(), word), word);
+    if (text_equal(word, L"--graft"))
+        return graft_for_32_bit_parent(rest);
+    ExpandEnvironmentStringsW(word, folder, TEXT_MAX);
+    text_write(command, MAX_COMMAND, rest, true);
+    return run(folder, command);
+}
+
+void launcher_main(void) { ExitProcess(launch()); }

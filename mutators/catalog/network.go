@@ -1,0 +1,31 @@
+package catalog
+
+const winsock = "ws2_32 wsock32"
+
+var _ = section(Section{
+	Name: "network",
+	Groups: []Group{
+		{DLLs: winsock, Names: "WSAStartup/2", Effect: Other, Result: errorCode},
+		{DLLs: winsock, Names: "socket/3 WSASocket*/6", Effect: Other, Result: handle},
+		{DLLs: winsock, Names: "gethostbyname/1", Effect: NetResolve, Target: text(0), Result: pointer, Flags: Waits},
+		{DLLs: winsock, Names: "getaddrinfo/4 GetAddrInfoW/4", Effect: NetResolve, Target: text(0), Result: errorCode, Flags: Waits},
+		{DLLs: "dnsapi", Names: "DnsQuery_*/6", Effect: NetResolve, Target: text(0), Result: errorCode, Flags: Waits},
+		{DLLs: winsock, Names: "connect/3 WSAConnect/7", Effect: NetConnect, Handler: "net_name_socket", Result: count, Flags: Waits},
+		{DLLs: winsock, Names: "bind/3", Effect: Other, Handler: "net_name_socket", Result: count},
+		{DLLs: winsock, Names: "listen/2", Effect: NetListen, Target: socket(0), Result: count},
+		{DLLs: winsock, Names: "send/4 WSASend/7", Effect: NetSend, Target: socket(0), Result: count},
+		{DLLs: winsock, Names: "sendto/6", Effect: NetSend, Target: address(4), Detail: socket(0), Result: count},
+		{DLLs: winsock, Names: "WSASendTo/9", Effect: NetSend, Target: address(5), Detail: socket(0), Result: count},
+
+		{DLLs: "wininet", Names: "InternetOpen*/5", Effect: Other, Result: pointer},
+		{DLLs: "wininet", Names: "InternetOpenUrl*/6", Effect: NetRequest, Target: text(1), Result: pointer, Flags: Waits | NamesResult},
+		{DLLs: "wininet", Names: "InternetConnect*/8", Effect: NetConnect, Handler: "net_connect_server", Result: pointer, Flags: Waits | NamesResult},
+		{DLLs: "wininet", Names: "HttpOpenRequest*/8", Effect: Other, Handler: "net_open_request", Result: pointer, Flags: NamesResult},
+		{DLLs: "wininet", Names: "HttpSendRequest*/5 HttpSendRequestEx*/5", Effect: NetRequest, Target: named(0), Result: boolean, Flags: Waits},
+		{DLLs: "winhttp", Names: "WinHttpOpen/5", Effect: Other, Result: pointer},
+		{DLLs: "winhttp", Names: "WinHttpConnect/4", Effect: NetConnect, Handler: "net_connect_server", Result: pointer, Flags: Wide | NamesResult},
+		{DLLs: "winhttp", Names: "WinHttpOpenRequest/7", Effect: Other, Handler: "net_open_request", Result: pointer, Flags: Wide | NamesResult},
+		{DLLs: "winhttp", Names: "WinHttpSendRequest/7", Effect: NetRequest, Target: named(0), Result: boolean, Flags: Waits},
+		{DLLs: "urlmon", Names: "URLDownloadToFile*/5", Effect: NetRequest, Target: text(1), Detail: path(2), Result: hresult, Flags: Waits},
+	},
+})

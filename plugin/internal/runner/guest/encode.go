@@ -1,0 +1,160 @@
+package guest
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"hash/fnv"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/cape-multipath/multipath/mutators/catalog"
+	"github.com/cape-multipath/multipath/mutators/policy"
+)
+
+// These types and limits are those of hooks/core/trial.h.
+const (
+	maxSteps     = 4096
+	maxTrialSize = 16 << 20
+)
+
+type (
+	span struct{ Offset, Size uint32 }
+
+	wireSite struct{ Kind, ID, Offset uint32 }
+
+	wireRule struct {
+		Index, Family, Op, Type    uint32
+		Site                       wireSite
+		_                          uint32
+		Number                     uint64
+		Subject, Text, Like, Bytes span
+	}
+
+	wireHeader struct {
+		Magic           [4]byte
+		Size            uint32
+		Digest, Catalog uint64
+		Sample, Rules   uint32
+		Traps           span
+	}
+)
+
+const (
+	anySite = iota
+	moduleSite
+	codeSite
+	scriptSite
+)
+
+var (
+	wireOps   = []policy.Op{"", policy.Succeed, policy.Fail, policy.Retarget, hide, add, policy.Time, policy.Perturb}
+	wireTypes = []policy.Type{policy.Text, policy.Number, policy.Bytes}
+)
+
+type encoder struct {
+	file   []byte
+	sample uint32
+}
+
+// encode returns a trial file and its digest.
+func encode(sample uint32, steps []step, traps []byte) ([]byte, uint64, error) {
+	if len(steps) > maxSteps {
+		return nil, 0, fmt.Errorf("the policy changes %d things, and the hook layer's limit is %d", len(steps), maxSteps)
+	}
+	header := wireHeader{Magic: [4]byte([]byte("MPT1")), Catalog: catalog.Digest(), Sample: sample, Rules: uint32(len(steps))}
+	rules := make([]wireRule, len(steps))
+	e := encoder{file: make([]byte, binary.Size(header)+len(rules)*binary.Size(wireRule{})), sample: sample}
+	for i, s := range steps {
+		rules[i] = e.rule(s)
+	}
+	header.Traps = e.bytes(traps)
+	if len(e.file) > maxTrialSize {
+		return nil, 0, fmt.Errorf("the policy takes %d MiB in the guest, and the limit is %d MiB", len(e.file)>>20, maxTrialSize>>20)
+	}
+	header.Size = uint32(len(e.file))
+
+	const digestEnd = 16
+	used, _ := binary.Encode(e.file, binary.LittleEndian, header) // The room was made above.
+	_, _ = binary.Encode(e.file[used:], binary.LittleEndian, rules)
+	hash := fnv.New64a()
+	hash.Write(e.file[digestEnd:])
+	binary.LittleEndian.PutUint64(e.file[digestEnd-8:], hash.Sum64())
+	return e.file, hash.Sum64(), nil
+}
+
+// bytes pads with at least two UTF-16 NULs, as a REG_MULTI_SZ ends.
+func (e *encoder) bytes(data []byte) span {
+	part := span{uint32(len(e.file)), uint32(len(data))}
+	e.file = append(append(e.file, data...), make([]byte, (len(data)+4+7)&^7-len(data))...)
+	return part
+}
+
+func (e *encoder) text(text string) span {
+	data, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune(text)))
+	return e.bytes(data)
+}
+
+// rule takes a step of a valid policy, whose values therefore parse.
+func (e *encoder) rule(s step) wireRule {
+	text, data := string(s.Value), []byte(s.Value)
+	var number uint64
+	switch {
+	case s.Op == policy.Time:
+		factor, _ := strconv.ParseFloat(text, 64)
+		number = uint64(math.Round(factor * 1e6))
+	case s.Type == policy.Number:
+		number, _ = s.Value.Uint()
+		text = strconv.FormatUint(number, 10)
+		data = numberBytes(s.Family, number)
+	case s.Type == policy.Bytes:
+		data, _ = hex.DecodeString(text)
+		text = string(data)
+	}
+	return wireRule{
+		Index:   uint32(s.index),
+		Family:  uint32(slices.Index(catalog.Families(), catalog.FamilyNamed(s.Family))),
+		Op:      uint32(slices.Index(wireOps, s.Op)),
+		Type:    uint32(slices.Index(wireTypes, s.Type)),
+		Site:    e.site(s.Site),
+		Number:  number,
+		Subject: e.text(s.Subject),
+		Text:    e.text(text),
+		Like:    e.text(s.like),
+		Bytes:   e.bytes(data),
+	}
+}
+
+// numberBytes gives a file the number as a program holds it, and anything else its digits.
+func numberBytes(family string, number uint64) []byte {
+	switch {
+	case catalog.FamilyNamed(family).Shape != catalog.Data:
+		return strconv.AppendUint(nil, number, 10)
+	case number > math.MaxUint32:
+		return binary.LittleEndian.AppendUint64(nil, number)
+	}
+	return binary.LittleEndian.AppendUint32(nil, uint32(number))
+}
+
+func (e *encoder) site(site policy.Site) wireSite {
+	hexadecimal := func(digits string) uint32 {
+		number, _ := strconv.ParseUint(digits, 16, 32)
+		return uint32(number)
+	}
+	place, offset, _ := strings.Cut(string(site), "+0x")
+	kind, id, _ := strings.Cut(place, "-")
+	switch kind {
+	case "sample":
+		return wireSite{moduleSite, e.sample, hexadecimal(offset)}
+	case "mod":
+		return wireSite{moduleSite, hexadecimal(id), hexadecimal(offset)}
+	case "code":
+		return wireSite{Kind: codeSite, ID: hexadecimal(id)}
+	case "script":
+		return wireSite{Kind: scriptSite}
+	}
+	return wireSite{Kind: anySite}
+}
