@@ -60,8 +60,8 @@ type Task struct {
 	EnforceTimeout bool
 	// Clock is the guest's date. Unless one was submitted, it is zero until the task starts.
 	Clock time.Time
-	// Machine is the label of the guest that was asked for, and Guest that of
-	// the one that was given.
+	// Machine is the label of the guest that was asked for, and Guest that of the
+	// one that was given. As the task starts, CAPE sets Machine to that too.
 	Machine string
 	Guest   string
 

@@ -130,7 +130,7 @@ def test_traces_arrive_as_they_grow_and_are_sealed_at_the_end(sandbox):
     module = sandbox.start(trial_options())
     slow, fast = '{"t":"query","subject":"é"}\n'.encode(), b'{"t":"action"}\n'
     path = sandbox.traces / "100.trace"
-    path.write_bytes(START + slow[:9].ljust(len(slow), b"\0") + fast + bytes(4096))
+    path.write_bytes(START + b"\0" + slow[1:] + fast + bytes(4096))  # the hook layer writes a line's first byte last
     sandbox.wait_for([START + fast])  # all that a dead guest would leave
     with path.open("r+b") as file:
         file.write(START + slow)

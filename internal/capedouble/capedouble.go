@@ -77,7 +77,7 @@ type Task struct {
 	Tags                                                 []string
 	Timeout, Priority                                    int
 	EnforceTimeout                                       bool
-	// Machine is the label asked for, and Guest the one given.
+	// Machine is the label asked for, until it becomes Guest, the one given.
 	Machine, Guest string
 
 	TLP, Visibility  string

@@ -36,6 +36,8 @@ func (c *CAPE) start(task *Task, label string) {
 	task.Status, task.Guest, task.Clock = "running", label, cmp.Or(task.Clock, time.Now())
 	if c.config.Distributed {
 		task.Status = "distributed"
+	} else {
+		task.Machine = label
 	}
 	guest, started := c.config.Guest, *task
 	c.guests.Go(func() {

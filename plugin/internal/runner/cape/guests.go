@@ -122,9 +122,6 @@ func (r *Runner) recall(ctx context.Context, j *job) error {
 	slices.SortFunc(earlier, func(a, b capeclient.Task) int { return a.ID - b.ID })
 	r.spendEarlier(earlier)
 
-	if i := slices.IndexFunc(earlier, func(task capeclient.Task) bool { return task.Machine != "" }); i >= 0 {
-		return r.guests.ranOn(earlier[i].Machine)
-	}
 	for i := range earlier {
 		// The baseline is the first that left a trace.
 		log, err := r.fetch(ctx, earlier[i].ID)

@@ -63,7 +63,7 @@ class Trace:
         whole = size <= MAX_TRACE_SIZE
         lines = []
         for line in LINE.finditer(data.rstrip(b"\0")):
-            if not line.group().endswith(b"\n"):
+            if not (line.group().startswith(b"{") and line.group().endswith(b"\n")):
                 whole = False  # its thread is still at it, or was killed
             elif line.start() not in self.sent:
                 self.sent.add(line.start())
