@@ -8,6 +8,7 @@ import (
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
 	"github.com/cape-multipath/multipath/plugin/internal/runner/cape"
 	"github.com/cape-multipath/multipath/plugin/internal/runner/linux"
+	"github.com/cape-multipath/multipath/plugin/internal/runner/wine"
 )
 
 // Runner returns a runner for the subject's sample.
@@ -18,7 +19,7 @@ func (w *Wiring) Runner(ctx context.Context, subject Subject) (runner.Runner, er
 	if linux.Takes(subject.Sample) {
 		return linux.New(ctx, subject.Sample, linux.Options{})
 	}
-	return nil, fmt.Errorf("no local runner for %q yet", subject.Sample.Name)
+	return wine.New(ctx, subject.Sample, wine.Options{Export: subject.Export, Log: w.log})
 }
 
 func (w *Wiring) capeRunner(subject Subject) (runner.Runner, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 
 // defaultFolder is where CAPE puts a sample.
 const defaultFolder = "%TEMP%"
+
+// shellSyntax matches what cmd.exe would not take as part of a name.
+var shellSyntax = regexp.MustCompile(`[&%^();,=]`)
 
 // A Launch says how the sample is started. An empty field takes its default.
 type Launch struct{ Name, Folder, Arguments string }
@@ -26,6 +30,8 @@ func (r *Runner) fileName(wanted string) string {
 		extensions = []string{".exe", ".scr", ".com", ".pif"}
 	case executable.DLL:
 		extensions = []string{".dll", ".ocx", ".cpl"}
+	case executable.Batch:
+		name = shellSyntax.ReplaceAllString(name, "_")
 	default:
 	}
 	// A binary starts under any extension that a rule gives it.

@@ -72,13 +72,11 @@ func (r *Runner) Execute(ctx context.Context, job Job) (*Output, error) {
 		Crashed:  bytes.Contains(result.Stderr, []byte("wine: Unhandled ")),
 		TimedOut: result.TimedOut,
 	}
-	if cause := startFailure(out.Stderr, name); cause != "" {
+	if cause := r.startFailure(out.Stderr, name); cause != "" {
 		return nil, fmt.Errorf("%q did not start: %s", r.sample.Name, feedback.Printable(cause))
 	}
 	for _, file := range result.Files {
-		// The clone lets go of the padding, which is most of the file.
-		records := bytes.Clone(bytes.TrimRight(file.Data, "\x00"))
-		out.Traces = append(out.Traces, fmt.Appendf(records, "\n{\"t\":%q}\n", feedback.RecordEnd))
+		out.Traces = append(out.Traces, fmt.Appendf(file.Data, "\n{\"t\":%q}\n", feedback.RecordEnd))
 	}
 	if result.OutOfMemory {
 		out.Cut = "the sample was ended at the limit on memory"
@@ -123,11 +121,15 @@ func (r *Runner) spec(job Job, folder place, name string) (confine.Spec, error) 
 var missingLibrary = regexp.MustCompile(`err:module:import_dll Library (.{1,260}) \(which is needed by L"(.*)"\) not found`)
 
 // startFailure finds the loader's complaint about the file of this name.
-func startFailure(stderr, name string) string {
+func (r *Runner) startFailure(stderr, name string) string {
 	for _, match := range missingLibrary.FindAllStringSubmatch(stderr, -1) {
 		if strings.HasSuffix(match[2], `\\`+debugString(name)) {
 			return fmt.Sprintf("it imports %s, which Wine does not have", match[1])
 		}
+	}
+	// A DLL without exports has still run its DllMain.
+	if r.options.Export != "" && strings.Contains(stderr, "Unable to find the entry point") {
+		return fmt.Sprintf("it has no export %q", r.options.Export)
 	}
 	if strings.Contains(stderr, "mscoree.dll not found") {
 		return "it is a .NET program, which the local runner cannot run"

@@ -163,7 +163,7 @@ func environment(boot bool) []string {
 	return []string{
 		"WINEPREFIX=" + prefixMount,
 		"WINEDLLOVERRIDES=" + disabled + "=d",
-		"WINEDEBUG=-all,err+module",
+		"WINEDEBUG=-all,err+module,err+rundll32",
 		// The locale need not be installed: Wine reads only its name.
 		"LC_ALL=en_US.UTF-8",
 	}

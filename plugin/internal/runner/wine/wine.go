@@ -11,9 +11,12 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	analyzerpatch "github.com/cape-multipath/multipath/analyzer-patch"
+	"github.com/cape-multipath/multipath/feedback"
 	"github.com/cape-multipath/multipath/plugin/internal/confine"
 	"github.com/cape-multipath/multipath/plugin/internal/executable"
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
+	"github.com/cape-multipath/multipath/plugin/internal/runner/guest"
 )
 
 // Options are all optional.
@@ -76,7 +79,9 @@ func New(ctx context.Context, sample runner.Sample, options Options) (*Runner, e
 func (r *Runner) loadHooks(ctx context.Context) (err error) {
 	dir := r.options.Binaries
 	if dir == "" {
-		return cmp.Or(ctx.Err(), os.ErrNotExist)
+		if dir, err = analyzerpatch.Binaries(ctx); err != nil {
+			return err
+		}
 	}
 	for _, name := range []string{"multipath32.dll", "multipath64.dll", "launch32.exe", "launch64.exe"} {
 		data, err := os.ReadFile(filepath.Join(dir, name))
@@ -88,3 +93,37 @@ func (r *Runner) loadHooks(ctx context.Context) (err error) {
 	return nil
 }
 
+// Run implements runner.Runner.
+func (r *Runner) Run(ctx context.Context, trial runner.Trial) (*feedback.Trace, error) {
+	plan, err := guest.NewPlan(r.sample, trial)
+	if err != nil {
+		return nil, err
+	}
+	out, err := r.Execute(ctx, Job{Trial: plan.File, Launch: Launch(plan.Launch), Timeout: trial.Timeout})
+	if err != nil {
+		return nil, err
+	}
+	if len(out.Traces) == 0 {
+		return nil, fmt.Errorf("%w: %q did not start, or left no trace: %s", runner.ErrRunLost, r.sample.Name, out.ending())
+	}
+	trace, err := plan.Read(out.Traces, nil)
+	if err != nil {
+		return nil, err
+	}
+	trace.Stdout, trace.TimedOut = out.Stdout, out.TimedOut
+	trace.Crashed = trace.Crashed || out.Crashed
+	if !out.TimedOut {
+		trace.ExitCode = cmp.Or(trace.ExitCode, out.ExitCode)
+	}
+	if out.Cut != "" {
+		trace.Partial, trace.Warnings = true, append(trace.Warnings, out.Cut)
+	}
+	return trace, nil
+}
+
+func (out *Output) ending() string {
+	if out.TimedOut {
+		return "its time ran out"
+	}
+	return cmp.Or(out.Cut, lastWords([]byte(out.Stderr)), fmt.Sprintf("Wine's exit status was %d", out.ExitCode))
+}
