@@ -87,7 +87,7 @@ def site(tmp_path_factory):
 
 
 def campaign(**changes):
-    fields = {"id": "c1", "state": "running", "task_added_on": "2026-01-02T03:04:05Z", "runs": 3, "budget": {"runs": 60}}
+    fields = {"id": "c1", "state": "running", "task_added_on": "2026-01-02 03:04:05", "runs": 3, "budget": {"runs": 60}}
     return fields | changes
 
 
@@ -185,7 +185,7 @@ def test_tab_follows_the_state(service, state, live, action):
     assert "no-store" in reply["Cache-Control"]
 
 
-@pytest.mark.parametrize(("task", "added_on"), [(PUBLIC, "2025-01-01T00:00:00Z"), (URL_TASK, "2026-01-02T03:04:05Z")])
+@pytest.mark.parametrize(("task", "added_on"), [(PUBLIC, "2025-01-01 00:00:00"), (URL_TASK, "2026-01-02 03:04:05")])
 def test_a_deleted_tasks_campaign_is_not_shown_under_its_id(service, task, added_on):
     service.campaigns = [campaign(task_added_on=added_on)]
     tab = ask("get", f"/multipath/{task}/").json()

@@ -36,8 +36,8 @@ def find(task: Any) -> Campaign | None:
     except (ValueError, KeyError, TypeError) as error:
         raise _failure("Something other than the multipath service answers at its address.", error) from error
     # On SQLite a new task takes the id of a deleted one, whose campaign may be someone else's.
-    added_on = task.added_on.strftime("%Y-%m-%dT%H:%M:%S")
-    return next((c for c in campaigns if c["task_added_on"].replace(" ", "T").startswith(added_on)), None)
+    added_on = task.added_on.strftime("%Y-%m-%d %H:%M:%S")
+    return next((c for c in campaigns if c["task_added_on"] == added_on), None)
 
 
 def start(task: Any, request: dict[str, Any]) -> None:
