@@ -133,6 +133,8 @@ func (a *assembly) addRecord(r *Record, file *traceFile) {
 		a.blocks.add(r.Offset)
 	case RecordWarning:
 		a.warn(quoted(r.Text))
+	case RecordBlind:
+		a.blind(quoted(r.Text))
 	case RecordOverflow:
 		a.Partial = true
 		a.warn(fmt.Sprintf("the trace of %s ran out of room", processName(file.start.Path)))

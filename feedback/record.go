@@ -81,6 +81,8 @@ const (
 	RecordChild RecordKind = "child"
 	// RecordWarning: Text for the analyst.
 	RecordWarning RecordKind = "warning"
+	// RecordBlind: Text that says what could not be watched.
+	RecordBlind RecordKind = "blind"
 	// RecordOverflow says that records were dropped for lack of room.
 	RecordOverflow RecordKind = "overflow"
 	// RecordExit: the Code with which the process ended itself.

@@ -146,7 +146,7 @@ static int slot_of(uint64_t key, bool claim, bool *claimed)
     LONG64 wanted = key ? key : 1;
     for (unsigned probe = 0; probe < PROBES; probe++) {
         int slot = (hash_short(key) + probe) % SLOTS;
-        LONG64 held = __atomic_load_n(&keys[slot], __ATOMIC_RELAXED);
+        LONG64 held = keys[slot]; /* a torn read on 32 bit costs at most a repeated record */
         if (!held && !claim)
             return -1;
         if (!held && !(held = InterlockedCompareExchange64(&keys[slot], wanted, 0))) {
