@@ -2,10 +2,7 @@ package cape
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"debug/elf"
-	"encoding/json"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -14,6 +11,7 @@ import (
 	"github.com/cape-multipath/multipath/feedback"
 	"github.com/cape-multipath/multipath/plugin/internal/executable"
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
+	"github.com/cape-multipath/multipath/plugin/internal/runner/guest"
 	"github.com/cape-multipath/multipath/plugin/internal/runner/linux"
 )
 
@@ -43,13 +41,12 @@ type launch struct {
 var windowsGuest = &platform{
 	name:    "windows",
 	options: []string{"dll=multipath32.dll", "dll_64=multipath64.dll"},
-	plan: func(_ runner.Sample, trial runner.Trial) (*plan, error) {
-		// TODO: use guest.NewPlan once it exists. Only the double can read this file.
-		file, err := json.Marshal(trial)
-		ack := feedback.Acknowledgement{Trial: fmt.Sprintf("%x", sha256.Sum256(file))}
-		return &plan{file: file, ack: ack, read: func(files [][]byte, log *feedback.Log) (*feedback.Trace, error) {
-			return feedback.ReadTraces(files, ack, log)
-		}}, err
+	plan: func(sample runner.Sample, trial runner.Trial) (*plan, error) {
+		p, err := guest.NewPlan(sample, trial)
+		if err != nil {
+			return nil, err
+		}
+		return &plan{file: p.File, ack: p.Ack, launch: launch(p.Launch), read: p.Read}, nil
 	},
 }
 

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
-	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 	"github.com/cape-multipath/multipath/feedback"
 	"github.com/cape-multipath/multipath/internal/capedouble"
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
+	"github.com/cape-multipath/multipath/plugin/internal/runner/guest"
 	"github.com/cape-multipath/multipath/plugin/internal/runner/linux"
 )
 
@@ -64,13 +64,9 @@ func (t *Trial) Sample() runner.Sample {
 
 // Trace returns a whole trace file that acknowledges the trial, and holds these records.
 func (t *Trial) Trace(records ...feedback.Record) ([]byte, error) {
-	ack := feedback.Acknowledgement{Trial: fmt.Sprintf("%x", sha256.Sum256(t.File))}
-	if t.Task.Platform == "linux" {
-		plan, err := linux.NewPlan(t.Sample(), t.Trial)
-		if err != nil {
-			return nil, err
-		}
-		ack = plan.Ack
+	ack, err := t.acknowledgement()
+	if err != nil {
+		return nil, err
 	}
 	var file bytes.Buffer
 	lines := json.NewEncoder(&file)
@@ -84,6 +80,21 @@ func (t *Trial) Trace(records ...feedback.Record) ([]byte, error) {
 		}
 	}
 	return file.Bytes(), nil
+}
+
+func (t *Trial) acknowledgement() (feedback.Acknowledgement, error) {
+	if t.Task.Platform == "linux" {
+		plan, err := linux.NewPlan(t.Sample(), t.Trial)
+		if err != nil {
+			return feedback.Acknowledgement{}, err
+		}
+		return plan.Ack, nil
+	}
+	plan, err := guest.NewPlan(t.Sample(), t.Trial)
+	if err != nil {
+		return feedback.Acknowledgement{}, err
+	}
+	return plan.Ack, nil
 }
 
 // An Outcome is what a run left on CAPE's host.
