@@ -125,7 +125,7 @@ func keyPath(key string) string {
 	if rest, ok := strings.CutPrefix(key, `HKU\S-1-5-21-`); ok { // a guest has one user
 		key = "HKCU" + strings.Replace(strings.TrimLeft(rest, "0123456789-"), "_Classes", `\Software\Classes`, 1)
 	}
-	return strings.TrimSuffix(key, "(Default)")
+	return key
 }
 
 // moduleName adds the extension that the loader assumes, and capemon cuts off.
