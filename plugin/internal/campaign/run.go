@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cape-multipath/multipath/mutators/catalog"
+	"github.com/cape-multipath/multipath/mutators/policy"
 	"github.com/cape-multipath/multipath/plugin/internal/campaign/history"
 	"github.com/cape-multipath/multipath/plugin/internal/campaign/strategy"
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
@@ -67,6 +69,10 @@ func newCampaign(config Config) (*campaign, error) {
 	}
 	if err := config.Start.Validate(); err != nil {
 		return nil, fmt.Errorf("the policy to start from: %w", err)
+	}
+	template := policy.Rule{Family: catalog.Calls, Op: policy.Perturb, Random: &config.Perturbation}
+	if err := template.Validate(); err != nil {
+		return nil, fmt.Errorf("the settings for perturbation: %w", err)
 	}
 	budget.Runs = cmp.Or(budget.Runs, DefaultBudget.Runs)
 	budget.RunTimeout = cmp.Or(budget.RunTimeout, DefaultBudget.RunTimeout)

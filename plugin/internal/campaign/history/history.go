@@ -81,6 +81,9 @@ type History struct {
 	rules    []policy.Rule
 	ruleKeys []string
 	ruleIDs  map[string]RuleID
+	// pervasive has the slots whose rules took effect without their query, as
+	// a forged file does in a listing. No run can stand in for one of theirs.
+	pervasive map[string]bool
 	features features
 	groups   []*Group
 	noisy    bool
@@ -89,7 +92,7 @@ type History struct {
 
 // New returns an empty history.
 func New() *History {
-	return &History{ruleIDs: map[string]RuleID{}, features: newFeatures()}
+	return &History{ruleIDs: map[string]RuleID{}, pervasive: map[string]bool{}, features: newFeatures()}
 }
 
 // Runs returns every run that was started, by number.
@@ -146,6 +149,11 @@ func (h *History) End(run *Run, trace *feedback.Trace) {
 	run.Perturbed = slices.Clone(trace.Perturbed[:min(len(trace.Perturbed), maxPerturbed)])
 	run.Applied = h.applied(run, trace)
 	run.asked = askedIn(trace)
+	for _, id := range run.Applied {
+		if !run.couldApply(h.rules[id]) {
+			h.pervasive[h.rules[id].Slot()] = true
+		}
+	}
 	h.features.record(run, trace, h.Policy(run.Applied))
 	h.ended = append(h.ended, run)
 

@@ -106,7 +106,7 @@ func (h *History) foresee(ids []RuleID, rules []policy.Rule) Outlook {
 	idle := func(run *Run) bool {
 		whole := !run.Partial && run.Traps == h.Traps()
 		for i, rule := range rules {
-			if !run.Applied.Has(ids[i]) && (!whole || run.couldApply(rule)) {
+			if !run.Applied.Has(ids[i]) && (!whole || run.couldApply(rule) || h.pervasive[rule.Slot()]) {
 				return false
 			}
 		}

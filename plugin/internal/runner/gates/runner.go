@@ -34,7 +34,7 @@ const (
 // Run returns the steps that the trial's policy shows.
 func (r Runner) Run(ctx context.Context, trial runner.Trial) (*feedback.Trace, error) {
 	rnd := rand.New(rand.NewPCG(r.Seed, uint64(trial.Number)*0x9e3779b97f4a7c15))
-	ops, asked := operators(trial.Policy), map[string]bool{}
+	ops := operators(trial.Policy)
 	trace := &feedback.Trace{}
 	act := func(api, site string, seq int) {
 		trace.Actions = append(trace.Actions, feedback.Action{API: api, Site: policy.Site(site), Effect: catalog.FileWrite, Seq: seq})
@@ -43,7 +43,6 @@ func (r Runner) Run(ctx context.Context, trial runner.Trial) (*feedback.Trace, e
 		if !step.shows(ops) {
 			continue
 		}
-		asked[step.Site] = asked[step.Site] || step.Kind == Query
 		switch {
 		case r.Noisy && rnd.Float64() < dropChance:
 		case step.Kind == Action:
@@ -58,10 +57,9 @@ func (r Runner) Run(ctx context.Context, trial runner.Trial) (*feedback.Trace, e
 			act("Stray", fmt.Sprint("Stray@", i), rnd.IntN(len(r.Model.Steps)))
 		}
 	}
-	for i, rule := range trial.Policy.Rules {
-		if asked[rule.Subject] {
-			trace.Applied = append(trace.Applied, i)
-		}
+	// In a model, an operator counts whether or not its site shows.
+	for i := range trial.Policy.Rules {
+		trace.Applied = append(trace.Applied, i)
 	}
 	return trace, ctx.Err()
 }
