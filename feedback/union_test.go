@@ -164,7 +164,7 @@ func TestSpellings(t *testing.T) {
 		`folder C:\`:                            {logged("FindFirstFileExW", 1, "FileName", `C:\*.docx`)},
 		`key HKCU\Software\Classes\x`:           {logged("NtOpenKey", 1, "ObjectAttributes", `HKEY_USERS\S-1-5-21-1-22-1001_Classes\x`)},
 		`key HKLM\SYSTEM\CurrentControlSet\x`:   {logged("RegOpenKeyExA", 1, "FullName", `HKEY_LOCAL_MACHINE\SYSTEM\ControlSet001\x\`)},
-		`value HKCU\k\`:                         {logged("RegQueryValueExW", 1, "FullName", `HKEY_CURRENT_USER\k\(Default)`, "Data", []string{"a", "b"})},
+		`value HKCU\k\(Default)`:                {logged("RegQueryValueExW", 1, "FullName", `HKEY_CURRENT_USER\k\(Default)`, "Data", []string{"a", "b"})},
 		`subkeys HKCU\k`:                        {logged("RegEnumKeyW", 1, "FullName", `HKEY_CURRENT_USER\k\sub`, "Name", "sub")},
 		`mutex Global\m`:                        {logged("NtOpenMutant", 1, "MutexName", `\Sessions\1\BaseNamedObjects\Global\m`)},
 		`file.write \\.\PhysicalDrive0`:         {logged("NtWriteFile", 1, "HandleName", `\Device\ConDrv`), logged("NtWriteFile", 1, "HandleName", `\??\PhysicalDrive0`)},

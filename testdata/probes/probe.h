@@ -7,7 +7,7 @@
 
 static int checks_made;
 
-#define CHECK(condition) check(condition, __LINE__, #condition)
+#define CHECK(condition) check(!!(condition), __LINE__, #condition)
 
 // FAILS checks that a call fails, and with that last error.
 #define FAILS(failed, error) (SetLastError(0xdead), check((failed) && GetLastError() == (error), __LINE__, #failed " with " #error))
