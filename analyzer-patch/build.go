@@ -41,6 +41,11 @@ var programs = []program{
 		entry: [2]string{"_launcher_main", "launcher_main"},
 		link:  []string{"-nostdlib", "-lkernel32", "-lntdll", "-lgcc"},
 	},
+	{
+		name:    "selftest%d.exe",
+		sources: []string{"selftest/*.c"},
+		link:    []string{"-static"},
+	},
 }
 
 // Frame pointers let capemon walk from its hooks through ours to the sample, and

@@ -6,7 +6,7 @@ package analyzerpatch
 
 import "embed"
 
-// Files holds the folders hooks, guest, host and web.
+// Files holds the folders hooks, selftest, guest, host and web.
 //
-//go:embed all:hooks all:guest all:host all:web
+//go:embed all:hooks selftest all:guest all:host all:web
 var Files embed.FS

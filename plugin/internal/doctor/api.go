@@ -1,0 +1,171 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cape-multipath/multipath/capeclient"
+)
+
+// patience bounds each question to CAPE or the service, with the client's retries.
+const patience = 30 * time.Second
+
+var errThrottled = errors.New("throttled")
+
+// A probe asks one question of CAPE's API, and returns what it learnt.
+type probe struct {
+	name string
+	ask  func(*survey, context.Context) (string, error)
+}
+
+// Those that matter most come first, since CAPE's default limit lets five through.
+// There are more than five, so that the limit is met if it is there.
+var probes = []probe{
+	{"API", (*survey).list},
+	{"task details", (*survey).view},
+	{"sample download", (*survey).sample},
+	{"JSON reports", (*survey).report},
+	{"task status", (*survey).status},
+	{"guests", (*survey).machines},
+}
+
+type survey struct {
+	*examination
+	client *capeclient.Client
+	// task is a reported one. Without any it is a guess, since a refusal tells nearly as much.
+	task capeclient.Task
+}
+
+func (e *examination) checkAPI(ctx context.Context) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	cape := e.config.CAPE
+	client, err := capeclient.New(capeclient.Config{
+		URL: cape.URL, Token: cape.Token, CAFile: cape.CAFile,
+		OnThrottle: func(string) { cancel(errThrottled) },
+	})
+	if err != nil {
+		e.add(Problem, "API", err.Error(), "mend [cape] in multipath.conf")
+		return
+	}
+	s := &survey{examination: e, client: client, task: capeclient.Task{ID: 1}}
+	for i, probe := range probes {
+		patient, stop := context.WithTimeout(ctx, patience)
+		detail, err := probe.ask(s, patient)
+		stop()
+		switch {
+		case errors.Is(context.Cause(ctx), errThrottled):
+			e.throttled(probes[i:])
+			return
+		case err != nil:
+			e.failed(probe.name, err)
+		case detail != "":
+			e.add(OK, probe.name, detail, "")
+		}
+		if !e.reached {
+			return
+		}
+	}
+	e.add(OK, "throttling", fmt.Sprintf("%d quick requests met no limit", len(probes)), "")
+}
+
+func (e *examination) throttled(left []probe) {
+	var names []string
+	for _, probe := range left {
+		names = append(names, probe.name)
+	}
+	e.add(Warning, "throttling", "CAPE limits this account's requests, so campaigns will be slow. Not checked: "+strings.Join(names, ", "),
+		"in CAPE's admin pages, make the account staff or empty its profile's subscription; the limits in api.conf do not apply to it")
+}
+
+func (e *examination) failed(name string, err error) {
+	refusal, ok := errors.AsType[*capeclient.Error](err)
+	switch {
+	case !ok:
+		e.add(Problem, name, err.Error(), "")
+	case errors.Is(err, capeclient.ErrUnauthorized) && !e.reached:
+		e.add(Problem, name, refusal.Cause, "put the API token of a CAPE account in "+e.config.CAPE.TokenFile+", and run doctor as a user who can read it")
+	default:
+		e.add(Problem, name, refusal.Cause, refusal.Fix)
+	}
+}
+
+// butAbsence passes over a refusal that is about the task or sample asked for,
+// which shows that the endpoint itself works.
+func butAbsence(err error) error {
+	if errors.Is(err, capeclient.ErrNotFound) || errors.Is(err, capeclient.ErrNotReady) {
+		return nil
+	}
+	return err
+}
+
+func (s *survey) list(ctx context.Context) (string, error) {
+	tasks, err := s.client.List(ctx, capeclient.Filter{Statuses: []capeclient.Status{capeclient.Reported}})
+	s.reached = err == nil || errors.Is(err, capeclient.ErrDisabled)
+	if i := slices.IndexFunc(tasks, func(t capeclient.Task) bool { return !strings.EqualFold(t.TLP, "red") }); i >= 0 {
+		s.task = tasks[i]
+	}
+	return "CAPE answers at " + s.client.URL(), err
+}
+
+func (s *survey) view(ctx context.Context) (string, error) {
+	_, err := s.client.View(ctx, s.task.ID)
+	return "served", butAbsence(err)
+}
+
+func (s *survey) status(ctx context.Context) (string, error) {
+	_, err := s.client.Status(ctx, s.task.ID)
+	return "served", butAbsence(err)
+}
+
+// sample asks for one that cannot exist, so that no malware is fetched.
+func (s *survey) sample(ctx context.Context) (string, error) {
+	_, err := s.client.Sample(ctx, strings.Repeat("0", 64))
+	return "allowed", butAbsence(err)
+}
+
+func (s *survey) report(ctx context.Context) (string, error) {
+	body, err := s.client.Report(ctx, s.task.ID)
+	switch {
+	case err == nil:
+		return fmt.Sprintf("that of task %d is served", s.task.ID), body.Close()
+	case s.task.Status == "" && (butAbsence(err) == nil || errors.Is(err, capeclient.ErrRefused)):
+		s.add(Note, "JSON reports", "CAPE has no reported task to try; doctor --guest makes one", "")
+		return "", nil
+	}
+	return "", err
+}
+
+func (s *survey) machines(ctx context.Context) (string, error) {
+	machines, err := s.client.Machines(ctx)
+	if errors.Is(err, capeclient.ErrDisabled) || err == nil && len(machines) == 0 {
+		s.add(Note, "guests", "CAPE lists none ([machinelist] in api.conf is off, or they are on workers), so [trials] pool is not checked", "")
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	var labels []string
+	for _, machine := range machines {
+		labels = append(labels, machine.Label)
+	}
+	pool := s.config.Trials.Pool
+	if slices.Contains(pool, "*") {
+		pool = labels
+	}
+	for _, label := range pool {
+		if !slices.Contains(labels, label) {
+			s.add(Problem, "pool", fmt.Sprintf("CAPE has no guest labelled %q", label), "mend [trials] pool in multipath.conf")
+		}
+	}
+	if jobs := s.config.Campaign.Jobs; jobs > max(1, len(pool)) {
+		s.add(Warning, "pool", fmt.Sprintf("jobs is %d, but a campaign keeps to its baseline's guest and the pool", jobs),
+			"list guests that are alike under [trials] pool in multipath.conf")
+	}
+	slices.Sort(labels)
+	return strings.Join(labels, ", "), nil
+}

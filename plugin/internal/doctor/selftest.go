@@ -1,0 +1,126 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	analyzerpatch "github.com/cape-multipath/multipath/analyzer-patch"
+	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/mutators/catalog"
+	"github.com/cape-multipath/multipath/mutators/policy"
+	"github.com/cape-multipath/multipath/plugin/internal/runner"
+)
+
+// selfTestPolicy has one rule for each question of analyzer-patch/selftest.
+//
+//go:embed selftest.json
+var selfTestPolicy []byte
+
+// The program reports each answer, in hexadecimal, in the name of a file that
+// it writes: CAPE keeps no program's output.
+var answerFile = regexp.MustCompile(`(?i)\\multipath-selftest\.([a-z0-9-]+)\.([0-9a-f]*)\.answer$`)
+
+// A connector returns a runner for the sample.
+type connector func(context.Context, runner.Sample) (runner.Runner, error)
+
+// selfTest runs a harmless program of 32 or 64 bits under a policy, and tells
+// which query families gave it the policy's answer. The label, if any, is that
+// of the guest that was asked for.
+func selfTest(ctx context.Context, bits int, label string, connect connector) Checks {
+	var checks Checks
+	name := fmt.Sprintf("%d-bit guest", bits)
+	rules, err := policy.Parse(selfTestPolicy)
+	var trace *feedback.Trace
+	if err == nil {
+		trace, err = runSelfTest(ctx, bits, rules, connect)
+	}
+	if err != nil {
+		checks.add(Problem, name, cmp.Or(context.Cause(ctx), err).Error(), "")
+		return checks
+	}
+	works, faults := judge(rules, trace)
+	level, where := OK, ""
+	if len(works) == 0 {
+		level = Problem
+	}
+	if task := trace.Task; task != nil {
+		where = fmt.Sprintf(" on %s (task %d)", task.Machine, task.ID)
+		if label != "" && task.Machine != label {
+			faults = append(faults, fmt.Sprintf("CAPE did not take the label %q, so another guest was tested", label))
+		}
+	}
+	checks.add(level, name, fmt.Sprintf("%d of %d families work%s: %s", len(works), len(rules.Rules), where, strings.Join(works, ", ")), "")
+	for _, fault := range slices.Concat(faults, trace.Blind) {
+		checks.add(Warning, name, fault, "")
+	}
+	return checks
+}
+
+func runSelfTest(ctx context.Context, bits int, rules policy.Policy, connect connector) (*feedback.Trace, error) {
+	dir, err := analyzerpatch.Binaries(ctx)
+	if err != nil {
+		return nil, err
+	}
+	name := fmt.Sprintf("selftest%d.exe", bits)
+	program, err := os.ReadFile(filepath.Join(dir, name))
+	if err != nil {
+		return nil, err
+	}
+	guest, err := connect(ctx, runner.Sample{Name: "multipath-" + name, Data: program})
+	if err != nil {
+		return nil, err
+	}
+	return guest.Run(ctx, runner.Trial{Number: 1, Policy: rules, Timeout: 2 * time.Minute})
+}
+
+// judge returns the families that work, and a sentence on each that does not.
+func judge(rules policy.Policy, trace *feedback.Trace) (works, faults []string) {
+	told := answers(trace)
+	for i, rule := range rules.Rules {
+		answer, asked := told[rule.Family]
+		switch want := wanted(rule); {
+		case !asked:
+			faults = append(faults, rule.Family+" is untested: the program ended before it reported an answer")
+		case !strings.EqualFold(answer, want):
+			faults = append(faults, fmt.Sprintf("%s does not work: under the rule that %s, the program saw %q and not %q", rule.Family, rule, answer, want))
+		case !slices.Contains(trace.Applied, i) && !catalog.FamilyNamed(rule.Family).Launch:
+			faults = append(faults, rule.Family+" does not work: the answer was right, but the hook layer did not see the query")
+		default:
+			works = append(works, rule.Family)
+		}
+	}
+	slices.Sort(works)
+	return works, faults
+}
+
+func answers(trace *feedback.Trace) map[string]string {
+	told := map[string]string{}
+	for _, action := range trace.Actions {
+		if match := answerFile.FindStringSubmatch(action.Target); match != nil {
+			answer, _ := hex.DecodeString(match[2]) // What is cut short compares as wrong.
+			told[strings.ToLower(match[1])] = string(answer)
+		}
+	}
+	return told
+}
+
+// wanted is the value that the rule gives, or else "yes": the rule's effect was seen.
+func wanted(rule policy.Rule) string {
+	if rule.Op != policy.Retarget {
+		return "yes"
+	}
+	if n, isNumber := rule.Value.Uint(); isNumber {
+		return strconv.FormatUint(n, 10)
+	}
+	return string(rule.Value)
+}

@@ -1,0 +1,66 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/mutators/policy"
+	"github.com/cape-multipath/multipath/plugin/internal/runner"
+	"github.com/cape-multipath/multipath/plugin/internal/runner/wine"
+	"github.com/cape-multipath/multipath/plugin/internal/testkit"
+)
+
+func onWine(ctx context.Context, sample runner.Sample) (runner.Runner, error) {
+	return wine.New(ctx, sample, wine.Options{})
+}
+
+func TestEveryQuestionGetsThePolicysAnswer(t *testing.T) {
+	testkit.NeedWine(t)
+	for _, bits := range []int{32, 64} {
+		t.Run(fmt.Sprint(bits), func(t *testing.T) {
+			t.Parallel()
+			checks := selfTest(t.Context(), bits, "", onWine)
+			require.Len(t, checks, 1)
+			assert.Equal(t, OK, checks[0].Level, checks[0].Detail)
+		})
+	}
+}
+
+// A question that a real machine answers as the policy does would prove nothing.
+func TestNoQuestionGetsItWithoutThePolicy(t *testing.T) {
+	testkit.NeedWine(t)
+	rules, err := policy.Parse(selfTestPolicy)
+	require.NoError(t, err)
+	trace, err := runSelfTest(t.Context(), 64, policy.Policy{}, onWine)
+	require.NoError(t, err)
+	told := answers(trace)
+	for _, rule := range rules.Rules {
+		require.Contains(t, told, rule.Family)
+		assert.NotEqual(t, strings.ToLower(wanted(rule)), strings.ToLower(told[rule.Family]), rule.Family)
+	}
+}
+
+func TestFamiliesThatFailAreNamed(t *testing.T) {
+	rules := policy.Policy{Rules: []policy.Rule{
+		{Family: "keyboard", Op: policy.Retarget, Value: "0x407"},
+		{Family: "user", Op: policy.Retarget, Value: "forged"},
+		{Family: "mutex", Subject: "m", Op: policy.Succeed},
+		{Family: "event", Subject: "e", Op: policy.Succeed},
+	}}
+	trace := &feedback.Trace{Applied: []int{0, 1}}
+	for family, answer := range map[string]string{"keyboard": "1031", "user": "real\x1b", "mutex": "yes"} {
+		trace.Actions = append(trace.Actions, feedback.Action{Target: fmt.Sprintf(`C:\Temp\multipath-selftest.%s.%x.answer`, family, answer)})
+	}
+	works, faults := judge(rules, trace)
+	assert.Equal(t, []string{"keyboard"}, works)
+	require.Len(t, faults, 3)
+	assert.Regexp(t, `^user does not work: .* saw "real\\x1b" and not "forged"`, faults[0])
+	assert.Regexp(t, `^mutex does not work: .*did not see the query`, faults[1])
+	assert.Regexp(t, `^event is untested`, faults[2])
+}
