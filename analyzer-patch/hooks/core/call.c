@@ -40,8 +40,9 @@ static void find_origin(Call *call, Call *outer, UINT_PTR *frame)
     if (owner <= OWNER_INTERPRETER) {
         call->caller = (const BYTE *)frame[0];
         call->origin = ORIGIN_SAMPLE;
-    } else if (owner == OWNER_MONITOR) {
-        /* capemon's own work, even where it does it in the middle of the sample's call. */
+    } else if (owner == OWNER_MONITOR && !(outer && outer->api == call->api)) {
+        /* capemon's own work, even in the middle of the sample's call. The same API once more is
+         * that call going on, through a function that only jumps to its twin in another DLL. */
     } else if (outer && !(outer->api->flags & API_CALLS_BACK)) {
         inherit_origin(call, outer);
     } else if (!(call->api->flags & (API_DIRECT | API_BOOKKEEPING))) {
