@@ -6,9 +6,11 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/cape-multipath/multipath/mutators/catalog"
 	"github.com/cape-multipath/multipath/mutators/policy"
 )
 
@@ -22,6 +24,9 @@ var facts = map[string]func(c *call, text string) string{
 	"/proc/sys/kernel/arch":            replacing(familyArchitecture),
 	"/etc/passwd":                      (*call).renderUsers,
 	"/proc/self/status":                (*call).renderStatus,
+	"/proc/self/comm":                  launched(catalog.FileName),
+	"/proc/self/stat":                  launched(catalog.FileName),
+	"/proc/self/cmdline":               launched(catalog.Arguments),
 	"/proc/meminfo":                    (*call).renderMemory,
 	"/proc/uptime":                     (*call).renderUptime,
 	"/proc/cpuinfo":                    (*call).renderCPUs,
@@ -44,6 +49,14 @@ func (c *call) render(f *file, reading bool) (string, bool) {
 	}
 	text := rewrite(c, string(real))
 	return text, text != string(real)
+}
+
+// launched is for a file that a launch rule has changed for real.
+func launched(family string) func(*call, string) string {
+	return func(c *call, text string) string {
+		c.askLaunch(family)
+		return text
+	}
 }
 
 func nameFields(name *unix.Utsname) map[string]*[65]byte {
@@ -163,7 +176,8 @@ func (c *call) systemInfo() reply {
 	if info.Uptime += int64(c.askUptime().Seconds()); info == real {
 		return proceed
 	}
-	return c.store(c.args[0], &info, returns(0))
+	// Unlike the other structures, this one has padding that no field stands for.
+	return c.store(c.args[0], (*[unsafe.Sizeof(info)]byte)(unsafe.Pointer(&info))[:], returns(0))
 }
 
 var memoryLine = regexp.MustCompile(`(?m)^(MemTotal|MemFree|MemAvailable|Buffers|Cached|SReclaimable|Shmem): *\d+`)

@@ -106,6 +106,10 @@ func (c *call) inspect() reply {
 	if c.inHiddenProcess(f) {
 		return fails(unix.ENOENT)
 	}
+	if f.path == "/proc/self/exe" {
+		c.askLaunch(catalog.FileName)
+		c.askLaunch(catalog.StartFolder)
+	}
 	c.askFile(f, c.number == unix.SYS_CHDIR)
 	return c.redirect()
 }

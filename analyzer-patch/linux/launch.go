@@ -79,6 +79,8 @@ func (s *supervisor) move() error {
 	}
 	if r := s.rules.everywhere(catalog.StartFolder); r != nil && filepath.IsAbs(string(r.Value)) {
 		folder = string(r.Value)
+	} else {
+		delete(s.rules, catalog.StartFolder)
 	}
 	path := filepath.Join(folder, name)
 	if path != s.sample.path {
@@ -128,6 +130,18 @@ func (s *supervisor) environment() []string {
 	return environment
 }
 
+func (s sample) asGiven(family string) policy.Answer {
+	return policy.Answer{Found: true, Value: policy.Value(map[string]string{
+		catalog.FileName: filepath.Base(s.given), catalog.StartFolder: filepath.Dir(s.given), catalog.Arguments: strings.Join(s.arguments, " "),
+	}[family])}
+}
+
+func (c *call) askLaunch(family string) {
+	if !c.space().Installed() {
+		c.ask(family, c.sample.asGiven(family))
+	}
+}
+
 // noteLaunch records as queries what a program learns without any call: its
 // name, folder, arguments and environment. Whether it looks is not known.
 func (s *supervisor) noteLaunch() {
@@ -140,7 +154,7 @@ func (s *supervisor) noteLaunch() {
 			Kind: feedback.RecordQuery, API: "execve", Site: at, Family: family, Subject: subject, Real: real, Indirect: indirect,
 		}
 		for _, r := range s.rules[family] {
-			if r.Subject == subject && (family != catalog.StartFolder || filepath.IsAbs(string(r.Value))) {
+			if r.Subject == subject {
 				record.Rule, record.Forced = &r.index, r.answer()
 			}
 		}
@@ -151,12 +165,8 @@ func (s *supervisor) noteLaunch() {
 			}
 		}
 	}
-	for _, fact := range [][2]string{
-		{catalog.FileName, filepath.Base(s.sample.given)},
-		{catalog.StartFolder, filepath.Dir(s.sample.given)},
-		{catalog.Arguments, strings.Join(s.sample.arguments, " ")},
-	} {
-		note(at, fact[0], "", policy.Answer{Found: true, Value: policy.Value(fact[1])}, !s.mentions(fact[0]))
+	for _, family := range []string{catalog.FileName, catalog.StartFolder, catalog.Arguments} {
+		note(at, family, "", s.sample.asGiven(family), !s.mentions(family))
 	}
 	const maxVariables = 32
 	variables := s.variables()

@@ -133,7 +133,7 @@ func hasAnyPrefix(path string, prefixes ...string) bool {
 // plumbing reports whether a path is a stream of the process and no fact about the machine.
 func plumbing(path string) bool {
 	return path == "/" || hasAnyPrefix(path, "/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/std",
-		"/dev/fd/", "/dev/tty", "/dev/pts/", "/proc/self/fd", "/proc/self/task")
+		"/dev/fd/", "/dev/tty", "/dev/pts/", "/proc/self/exe", "/proc/self/fd", "/proc/self/task")
 }
 
 // housekeeping reports whether libraries read a path for their own purposes.
