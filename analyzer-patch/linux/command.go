@@ -34,7 +34,7 @@ type Trial struct {
 	// Timeout is when every process is ended. Zero waits for SIGTERM.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// Patience, if set, ends a run that takes this long beyond the delays that
-	// perturbation has added.
+	// perturbation has added, and its waiting for a CPU.
 	Patience time.Duration `json:"patience,omitempty"`
 	// PerturbOnly leaves out all but the perturbation rules: no query or action
 	// is recorded, and the run ends with its first process.

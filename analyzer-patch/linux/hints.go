@@ -91,6 +91,8 @@ var (
 	operand = regexp.MustCompile(`(?:\s(?:==?|!=|-eq|-ne|-[lg][te])|\b(?:[ef]?grep|pgrep|pidof)(?:\s+-\w+)*)\s+("[^"$]*"|'[^']*'|[\w./:@+-]+)` +
 		`|(?:^|\sin|;;|\|)\s*\*?("[^"$]*"|[\w./-]+)\*?[|)]`)
 	assignment   = regexp.MustCompile(`(\w+)=`)
+	variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]{2,}$`)
+	switchName   = regexp.MustCompile(`^--?[A-Za-z][\w-]*=?$`)
 	variableRead = regexp.MustCompile(`\$\{?([A-Z][A-Z0-9_]+)`)
 )
 
@@ -101,7 +103,22 @@ func (s *supervisor) scriptText() []byte {
 	return s.sample.data[:min(len(s.sample.data), maxScript)]
 }
 
-func (s *supervisor) mentions(family string) bool { return scriptWords[family].Match(s.scriptText()) }
+// launchHints also reports whether the sample gives any sign of looking at the fact.
+func (s *supervisor) launchHints(family, subject string) (hints []policy.Hint, looks bool) {
+	if s.sample.script {
+		return s.scriptHints(family, subject), family == familyVariable || scriptWords[family].Match(s.scriptText())
+	}
+	// A compiler loads the wanted value soon after the variable's name.
+	const near = 2
+	var texts []string
+	for i, reference := range s.sample.references {
+		if family == catalog.Arguments && switchName.MatchString(reference.Text) ||
+			slices.ContainsFunc(s.sample.references[max(i-near, 0):i], func(r site.Reference) bool { return r.Text == subject }) {
+			texts = append(texts, reference.Text)
+		}
+	}
+	return hintsFrom(family, subject, texts), family == familyVariable || len(texts) > 0
+}
 
 // scriptHints takes operands from the lines that ask, from those just after
 // them, and from those that use a variable which they set.
@@ -129,10 +146,15 @@ func (s *supervisor) scriptHints(family, subject string) []policy.Hint {
 
 // variables returns the environment variables that the sample seems to read.
 func (s *supervisor) variables() []site.Reference {
-	if !s.sample.script {
-		return site.Variables(s.sample.data)
-	}
 	var found []site.Reference
+	// In a static program nothing tells whether getenv is there.
+	if imports := bytes.Contains(s.sample.data, []byte("__libc_start_main\x00")); !imports || bytes.Contains(s.sample.data, []byte("getenv\x00")) {
+		for _, reference := range s.sample.references {
+			if variableName.MatchString(reference.Text) {
+				found = append(found, reference)
+			}
+		}
+	}
 	for _, match := range variableRead.FindAllSubmatch(s.scriptText(), maxScriptSubjects) {
 		v := site.Reference{Site: site.Script, Text: string(match[1])}
 		if !slices.Contains(found, v) && !bytes.Contains(s.scriptText(), []byte(v.Text+"=")) {

@@ -27,6 +27,8 @@ type sample struct {
 	program   string
 	arguments []string // as given
 	script    bool
+	// references are the strings in a program's own code.
+	references []site.Reference
 	// unmoved is why a rule on its name or folder could not be carried out.
 	unmoved error
 }
@@ -149,9 +151,10 @@ func (s *supervisor) noteLaunch() {
 	if s.sample.script {
 		at = site.Script
 	}
-	note := func(at policy.Site, family, subject string, real policy.Answer, indirect bool) {
+	note := func(at policy.Site, family, subject string, real policy.Answer) {
+		hints, looks := s.launchHints(family, subject)
 		record := feedback.Record{
-			Kind: feedback.RecordQuery, API: "execve", Site: at, Family: family, Subject: subject, Real: real, Indirect: indirect,
+			Kind: feedback.RecordQuery, API: "execve", Site: at, Family: family, Subject: subject, Real: real, Indirect: !looks,
 		}
 		for _, r := range s.rules[family] {
 			if r.Subject == subject {
@@ -160,19 +163,19 @@ func (s *supervisor) noteLaunch() {
 		}
 		if s.trace.first(at, family, subject) {
 			s.trace.write(record)
-			for _, hint := range s.scriptHints(family, subject) {
+			for _, hint := range hints {
 				s.trace.write(feedback.Record{Kind: feedback.RecordHint, Site: at, Family: family, Subject: subject, Hint: hint})
 			}
 		}
 	}
 	for _, family := range []string{catalog.FileName, catalog.StartFolder, catalog.Arguments} {
-		note(at, family, "", s.sample.asGiven(family), !s.mentions(family))
+		note(at, family, "", s.sample.asGiven(family))
 	}
 	const maxVariables = 32
 	variables := s.variables()
 	for _, v := range variables[:min(len(variables), maxVariables)] {
 		value, found := os.LookupEnv(v.Text)
-		note(v.Site, familyVariable, v.Text, policy.Answer{Found: found, Value: policy.Value(value)}, false)
+		note(v.Site, familyVariable, v.Text, policy.Answer{Found: found, Value: policy.Value(value)})
 	}
 	for _, r := range slices.Concat(s.rules[familyVariable], s.rules[familyUser]) {
 		s.applied(r)
@@ -187,6 +190,7 @@ func (s *supervisor) arrange() error {
 	if s.sample.unmoved != nil {
 		s.warn("the sample was not moved as the policy asks: " + s.sample.unmoved.Error())
 	}
+	s.sample.references = site.References(s.sample.data)
 	s.noteLaunch()
 	s.clock = newClock()
 	return errors.Join(s.view.arrangeAll(s.rules), s.startDecoys())

@@ -45,7 +45,7 @@ func (c *call) list() reply {
 }
 
 func (c *call) askFolder(f *file) {
-	if !c.isFact(f) && f.path != "/" {
+	if !c.isFact(f) && filepath.Dir(f.path) != "/" {
 		return
 	}
 	q := question{family: familyFolder, subject: f.path, real: policy.Answer{Found: true}, indirect: housekeeping(f.path)}

@@ -132,7 +132,7 @@ func hasAnyPrefix(path string, prefixes ...string) bool {
 
 // plumbing reports whether a path is a stream of the process and no fact about the machine.
 func plumbing(path string) bool {
-	return path == "/" || hasAnyPrefix(path, "/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/std",
+	return slices.Contains([]string{"/", "/proc", "/proc/self", "/dev", "/sys"}, path) || hasAnyPrefix(path, "/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/std",
 		"/dev/fd/", "/dev/tty", "/dev/pts/", "/proc/self/exe", "/proc/self/fd", "/proc/self/task")
 }
 

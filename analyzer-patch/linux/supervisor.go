@@ -105,7 +105,7 @@ func (s *supervisor) await(ended <-chan struct{}, stop <-chan os.Signal) bool {
 		limit := cmp.Or(s.trial.Timeout, longestDelay)
 		if s.trial.Patience > 0 {
 			s.mu.Lock()
-			limit = min(limit, s.trial.Patience+s.delayed)
+			limit = min(limit, s.trial.Patience+s.delayed+s.tasks.starved())
 			s.mu.Unlock()
 		}
 		if time.Since(began) >= limit {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -95,6 +96,18 @@ func (ts *tasks) claim(tid, parent int) *task {
 		}
 	}
 	return ts.first.child(site.Place{})
+}
+
+// starved returns the longest that a living task has waited for a CPU, which at
+// the lowest priority on a busy machine is most of its life.
+func (ts *tasks) starved() (longest time.Duration) {
+	for id := range ts.byID {
+		var ran, waited time.Duration
+		if _, err := fmt.Sscan(string(head(procPath(id, "schedstat"), 64)), &ran, &waited); err == nil {
+			longest = max(longest, waited)
+		}
+	}
+	return longest
 }
 
 func (t *task) child(origin site.Place) *task {

@@ -7,7 +7,7 @@ int main(void)
 	DIR *all = opendir("/proc");
 	for (struct dirent *entry; all && (entry = readdir(all));) {
 		char path[300], name[32] = "";
-		if (atoi(entry->d_name) == 0)
+		if (atoi(entry->d_name) == 0 || atoi(entry->d_name) == getpid())
 			continue;
 		snprintf(path, sizeof(path), "/proc/%s/comm", entry->d_name);
 		FILE *file = fopen(path, "r");

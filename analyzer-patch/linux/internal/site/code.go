@@ -3,7 +3,6 @@ package site
 import (
 	"bytes"
 	"encoding/binary"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -77,29 +76,37 @@ type Reference struct {
 	Text string
 }
 
-var variableName = regexp.MustCompile(`^([A-Z_][A-Z0-9_]{2,63})\x00`)
-
-// Variables guesses at the environment variables that a program reads, which
-// takes no system call: names in capitals that its own code loads as a first argument.
-func Variables(program []byte) []Reference {
+// References returns the short strings whose addresses a program's own code loads.
+func References(program []byte) []Reference {
+	const maxLength, maxFound = 64, 4096
 	m := parseModule(program)
-	if m == nil || m.libc == 0 && !bytes.Contains(program, []byte("getenv\x00")) {
+	if m == nil {
 		return nil
 	}
 	m.name = "sample"
 	var found []Reference
 	for _, segment := range m.segments {
 		code := m.from(segment.Vaddr)
-		for at := 0; at < len(code) && m.executable(segment.Vaddr) && (m.libc == 0 || segment.Vaddr+uint64(at) < m.libc); at++ {
-			if code[at] != 0xbf && !bytes.HasPrefix(code[at:], []byte{0x48, 0x8d}) { // mov edi, or lea
+		if !m.executable(segment.Vaddr) {
+			continue
+		}
+		if m.libc > segment.Vaddr {
+			code = code[:min(uint64(len(code)), m.libc-segment.Vaddr)]
+		}
+		for at := 0; at < len(code) && len(found) < maxFound; at++ {
+			// Only mov esi, mov edi and lea are worth decoding.
+			if code[at]|1 != 0xbf && !bytes.HasPrefix(code[at:], []byte{0x48, 0x8d}) {
 				continue
 			}
 			inst, _ := decode(code[at:])
 			next := segment.Vaddr + uint64(at+inst.Len)
-			if name := variableName.FindSubmatch(m.from(addressIn(inst, next))); name != nil {
-				found = append(found, Reference{m.site(next), string(name[1])})
+			address := addressIn(inst, next)
+			data := m.from(address)
+			if text, _, ended := bytes.Cut(data[:min(len(data), maxLength)], []byte{0}); address != 0 && ended && readable(string(text), 2) {
+				found = append(found, Reference{m.site(next), string(text)})
 			}
 		}
+		break
 	}
 	return found
 }
