@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"syscall"
 	"unsafe"
@@ -31,9 +32,10 @@ func start(l launch, needs need) (pid int, listener listener, socket *os.File, e
 		return 0, 0, nil, os.NewSyscallError("socketpair", err)
 	}
 	socket = os.NewFile(uintptr(pair[0]), "enter")
-	args := append([]string{os.Args[0], enterCommand, strconv.Itoa(int(needs))}, l.command...)
+	// The sample's environment goes as arguments, where it cannot upset Go's runtime.
+	args := slices.Concat([]string{os.Args[0], enterCommand, strconv.Itoa(int(needs))}, l.environment, []string{"--"}, l.command)
 	pid, err = syscall.ForkExec("/proc/self/exe", args, &syscall.ProcAttr{
-		Env: l.environment, Files: []uintptr{0, 1, 2, uintptr(pair[1])},
+		Env: []string{"PATH=" + os.Getenv("PATH")}, Files: []uintptr{0, 1, 2, uintptr(pair[1])},
 		Sys: &syscall.SysProcAttr{Setpgid: true}, // keeps kill(0) from the supervisor
 	})
 	unix.Close(pair[1])
@@ -55,12 +57,14 @@ func start(l launch, needs need) (pid int, listener listener, socket *os.File, e
 func enter(args []string) {
 	unix.CloseOnExec(enterSocket)
 	needs, _ := strconv.Atoi(args[0])
-	path, err := exec.LookPath(args[1])
+	split := slices.Index(args, "--")
+	environment, command := args[1:split], args[split+1:]
+	path, err := exec.LookPath(command[0])
 	if err == nil {
 		err = enterFilter(filter(need(needs)))
 	}
 	if err == nil {
-		err = syscall.Exec(path, args[1:], os.Environ())
+		err = syscall.Exec(path, command, environment)
 		if errors.Is(err, unix.ENOENT) {
 			err = errors.New("its interpreter or dynamic loader is not installed")
 		}

@@ -181,6 +181,14 @@ func asAnswer(data []byte) policy.Answer {
 	return policy.Answer{Found: true, Value: policy.Value(hex.EncodeToString(data)), Type: policy.Bytes}
 }
 
+// makeFolder is a query too: samples use a folder as a lock.
+func (c *call) makeFolder() reply {
+	if f := c.subject(); f != nil && !temporary(f.path) && !f.realAnswer().Found {
+		c.askFile(f, true)
+	}
+	return c.redirect()
+}
+
 func (c *call) execute() reply {
 	f := c.subject()
 	if f != nil && !exists(f.actual) {

@@ -193,5 +193,5 @@ func (s *supervisor) arrange() error {
 	s.sample.references = site.References(s.sample.data)
 	s.noteLaunch()
 	s.clock = newClock()
-	return errors.Join(s.view.arrangeAll(s.rules), s.startDecoys())
+	return errors.Join(s.view.arrangeAll(s.rules, s.warn), s.startDecoys())
 }

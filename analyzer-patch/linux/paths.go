@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -141,7 +142,8 @@ func housekeeping(path string) bool {
 	return hasAnyPrefix(path, "/usr/lib/locale", "/usr/share/locale", "/usr/lib/x86_64-linux-gnu/", "/usr/share/zoneinfo",
 		"/usr/share/terminfo", "/lib/terminfo", "/etc/terminfo", "/etc/ld.so.", "/etc/localtime", "/etc/nsswitch.conf",
 		"/etc/host.conf", "/etc/resolv.conf", "/etc/gai.conf", "/etc/group", "/etc/selinux", "/sys/fs/selinux", "/selinux",
-		"/proc/filesystems", "/sys/kernel/mm/", "/proc/sys/vm/", "/proc/sys/kernel/ngroups_max", "/proc/sys/kernel/pid_max")
+		"/proc/filesystems", "/sys/kernel/mm/", "/proc/sys/vm/", "/proc/sys/kernel/ngroups_max", "/proc/sys/kernel/pid_max",
+		"/usr/lib/python", "/usr/local/lib/python", "/usr/share/perl", "/etc/perl")
 }
 
 // searchesPath reports whether a path is a step in the search for a program that is installed.
@@ -170,6 +172,7 @@ func head(path string, limit int64) []byte {
 		return nil
 	}
 	defer file.Close()
+	_ = file.SetReadDeadline(time.Now().Add(patience)) // only some files of the kernel's can wait
 	data, _ := io.ReadAll(io.LimitReader(file, limit))
 	return data
 }

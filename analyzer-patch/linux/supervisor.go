@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"os/signal"
+	"runtime"
 	"sync"
 	"time"
 
@@ -65,6 +66,7 @@ func (s *supervisor) run(l launch) error {
 	); err != nil {
 		return err
 	}
+	reserveThreads()
 	defer endDescendants()
 	if err := s.arrange(); err != nil {
 		return err
@@ -96,6 +98,23 @@ func (s *supervisor) run(l launch) error {
 	s.trace.write(feedback.Record{Kind: feedback.RecordExit, Code: s.summary.ExitCode})
 	s.writeSummary()
 	return nil
+}
+
+// reserveThreads has the runtime start its threads now. It dies if it cannot
+// start one, as when the sample has used up the limit on processes.
+func reserveThreads() {
+	const reserve = 8
+	var started sync.WaitGroup
+	started.Add(reserve)
+	for range reserve {
+		go func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			started.Done()
+			started.Wait()
+		}()
+	}
+	started.Wait()
 }
 
 // await reports whether the run ended by itself.

@@ -44,8 +44,9 @@ func (v *view) close() {
 	}
 }
 
-// arrangeAll takes contents last, since they may fill a file that another rule forges.
-func (v *view) arrangeAll(rs rules) error {
+// arrangeAll takes contents last, since they may fill a file that another rule
+// forges. A rule that cannot hold, as on a name that is too long, is not applied.
+func (v *view) arrangeAll(rs rules, warn func(string)) error {
 	all := slices.Concat(rs[familyFolder], rs[familyFile], rs[familyContents])
 	if len(all) == 0 {
 		return nil
@@ -58,11 +59,14 @@ func (v *view) arrangeAll(rs rules) error {
 	v.places[location{path: v.shadow}] = &place{actual: filepath.Join(v.shadow, "none")}
 	for _, r := range all {
 		v.sited = v.sited || r.Site != ""
-		if filepath.IsAbs(r.Subject) {
-			err = errors.Join(err, v.arrange(r, r.Subject))
+		if !filepath.IsAbs(r.Subject) {
+			continue
+		}
+		if err := v.arrange(r, r.Subject); err != nil {
+			warn(err.Error())
 		}
 	}
-	return err
+	return nil
 }
 
 func (v *view) arrange(r *rule, path string) error {
@@ -77,7 +81,11 @@ func (v *view) arrange(r *rule, path string) error {
 		err = v.forge(at, r, nil, strings.HasSuffix(path, "/"))
 	case r.Family == familyFile:
 		if err = v.forge(location{at.site, filepath.Dir(at.path)}, nil, nil, true); err == nil {
-			v.places[at] = &place{actual: string(r.Value), rule: r}
+			standIn := string(r.Value)
+			if !filepath.IsAbs(standIn) {
+				standIn = filepath.Join(filepath.Dir(at.path), standIn)
+			}
+			v.places[at] = &place{actual: standIn, rule: r}
 		}
 	default:
 		data := []byte(r.Value)

@@ -5,7 +5,7 @@
 int main(void)
 {
 	struct sysinfo info;
-	if (sysconf(_SC_NPROCESSORS_ONLN) == 384 && sysinfo(&info) == 0 && info.totalram >= 900UL << 30)
+	if (sysconf(_SC_NPROCESSORS_ONLN) == 48 && sysinfo(&info) == 0 && info.totalram >= 900UL << 30)
 		marker("machine");
 	return 0;
 }

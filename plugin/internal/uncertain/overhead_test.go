@@ -23,10 +23,10 @@ func BenchmarkOverhead(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			job := newJob(b, command...)
 			confined := func(prefix ...string) time.Duration {
-				result, err := confine.Run(b.Context(), confine.Spec{
-					Command: append(prefix, command...), Dir: job.Dir,
-					Mounts: []confine.Mount{{Source: "/etc"}, {Source: job.Dir, Access: confine.Throwaway}},
-				})
+				spec, err := job.spec()
+				require.NoError(b, err)
+				spec.Command = append(prefix, command...)
+				result, err := confine.Run(b.Context(), spec)
 				require.NoError(b, err)
 				require.Zero(b, result.ExitCode, "%s", result.Stderr)
 				return result.Took

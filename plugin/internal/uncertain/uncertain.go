@@ -9,7 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -17,8 +21,10 @@ import (
 	supervisor "github.com/cape-multipath/multipath/analyzer-patch/linux"
 	"github.com/cape-multipath/multipath/feedback"
 	"github.com/cape-multipath/multipath/mutators/catalog"
+	"github.com/cape-multipath/multipath/mutators/chameleon"
 	"github.com/cape-multipath/multipath/mutators/policy"
 	"github.com/cape-multipath/multipath/plugin/internal/confine"
+	"github.com/cape-multipath/multipath/plugin/internal/executable"
 	"github.com/cape-multipath/multipath/plugin/internal/runner/linux"
 )
 
@@ -102,14 +108,40 @@ func (job Job) control(ctx context.Context) (*linux.Run, error) {
 }
 
 func (job Job) run(ctx context.Context, random policy.Random, patience time.Duration) (*linux.Run, error) {
-	// Output is compared, so it must be whole.
-	const maxOutput = 256 << 20
 	rule := policy.Rule{Family: catalog.Calls, Op: policy.Perturb, Random: &random}
 	trial := supervisor.Trial{Policy: policy.Policy{Rules: []policy.Rule{rule}}, Timeout: job.Timeout + patience, Patience: patience, PerturbOnly: true}
-	return linux.Supervise(ctx, trial, nil, confine.Spec{
-		Command: job.Command, Dir: job.Dir, Stdin: job.Stdin, Limits: confine.Limits{Output: maxOutput},
-		Mounts: []confine.Mount{{Source: "/etc"}, {Source: job.Dir, Access: confine.Throwaway}},
-	})
+	spec, err := job.spec()
+	if err != nil {
+		return nil, err
+	}
+	return linux.Supervise(ctx, trial, nil, spec)
+}
+
+func (job Job) spec() (confine.Spec, error) {
+	const maxOutput = 256 << 20 // It is compared, so it must be whole.
+	spec := confine.Spec{Command: slices.Clone(job.Command), Dir: job.Dir, Stdin: job.Stdin, Limits: confine.Limits{Output: maxOutput}}
+	for _, system := range []string{"/etc", "/opt"} {
+		if _, err := os.Stat(system); err == nil {
+			spec.Mounts = append(spec.Mounts, confine.Mount{Source: system})
+		}
+	}
+	spec.Mounts = append(spec.Mounts, confine.Mount{Source: job.Dir, Access: confine.Throwaway})
+
+	// A program from elsewhere, such as ~/bin, is copied in by itself.
+	program := job.Command[0]
+	if strings.Contains(program, "/") && !filepath.IsAbs(program) {
+		program = filepath.Join(job.Dir, program)
+	}
+	program, err := exec.LookPath(program)
+	if err != nil {
+		return spec, fmt.Errorf("cannot start %s: %w", job.Command[0], errors.Unwrap(err))
+	}
+	if chameleon.Listed(program, []string{job.Dir, "/usr", "/bin", "/sbin", "/lib", "/etc", "/opt"}) {
+		return spec, nil
+	}
+	copied, err := executable.Load(program)
+	spec.Command[0], spec.Files = program, []confine.File{{Path: program, Data: copied.Data}}
+	return spec, err
 }
 
 // slack is added to the paper's bound on a run, twice the control's time, which
@@ -127,7 +159,7 @@ func (c *Control) Perturb(ctx context.Context, random policy.Random) (*Result, e
 	r := &Result{
 		Calls: summary.Calls, Eligible: summary.Eligible, Strategies: map[string]int{}, Settings: random,
 		Last: append([]feedback.Perturbation{}, summary.Last...), Run: describe(run), Control: describe(c.run),
-		Reasons: []string{}, Warnings: slices.Concat([]string{}, summary.Blind, run.Trace.Warnings),
+		Reasons: []string{}, Warnings: append([]string{}, slices.Concat(run.Trace.Blind, run.Trace.Warnings)...),
 	}
 	for strategy, n := range summary.Strategies {
 		r.Strategies[strategy] = n
@@ -139,16 +171,15 @@ func (c *Control) Perturb(ctx context.Context, random policy.Random) (*Result, e
 	}
 
 	differences := differ(c.run, run)
-	if len(differences) > 0 && c.again == nil {
-		if c.again, err = c.job.control(ctx); err != nil {
-			return nil, err
-		}
-	}
 	if len(differences) > 0 {
+		if c.again == nil {
+			if c.again, err = c.job.control(ctx); err != nil {
+				return nil, err
+			}
+		}
 		r.discount(differences, differ(c.run, c.again))
 	}
 	r.judge(c.run, run, differences)
-	r.Warnings = append([]string{}, r.Warnings...)
 	return r, nil
 }
 

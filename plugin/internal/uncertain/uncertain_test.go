@@ -104,6 +104,14 @@ func TestDynamicThreshold(t *testing.T) {
 	assert.InDelta(t, 60, result.Perturbed, 12)
 }
 
+func TestProgramFromAnotherFolder(t *testing.T) {
+	t.Parallel()
+	program := filepath.Join(t.TempDir(), "program")
+	require.NoError(t, os.WriteFile(program, []byte("#!/bin/sh\nls ${0%/*}\n"), 0o700))
+	require.NoError(t, os.WriteFile(program+".private", nil, 0o600))
+	assert.Equal(t, "program\n", perturb(t, newJob(t, program), policy.Random{}).Run.Stdout)
+}
+
 func TestCommandsThatCannotBeCompared(t *testing.T) {
 	t.Parallel()
 	_, err := NewControl(t.Context(), newJob(t, "no-such-program"))

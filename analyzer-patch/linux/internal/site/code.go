@@ -23,7 +23,10 @@ type Constants struct {
 // ConstantsAfter follows the code from address along both arms of each branch,
 // and steps over calls.
 func (p *Process) ConstantsAfter(address uint64) Constants {
-	var found Constants
+	found, ok := p.constants[address]
+	if ok {
+		return found
+	}
 	seen := map[uint64]bool{}
 	for queue := []uint64{address}; len(queue) > 0 && len(seen) < lookAhead; queue = queue[1:] {
 		pc := queue[0]
@@ -41,6 +44,7 @@ func (p *Process) ConstantsAfter(address uint64) Constants {
 			queue = append(queue, pc+uint64(jump))
 		}
 	}
+	p.constants[address] = found
 	return found
 }
 

@@ -16,10 +16,11 @@ const vdso = "[vdso]"
 
 // A Process is one program's address space. Make a new one after an exec.
 type Process struct {
-	Memory   Memory
-	modules  *Modules
-	program  *module
-	mappings []mapping
+	Memory    Memory
+	modules   *Modules
+	program   *module
+	mappings  []mapping
+	constants map[uint64]Constants
 }
 
 // A mapping is a range of executable memory.
@@ -37,7 +38,7 @@ func (m *mapping) virtual(address uint64) uint64 {
 func (ms *Modules) Process(pid int) *Process {
 	exe := fmt.Sprintf("/proc/%d/exe", pid)
 	path, _ := os.Readlink(exe)
-	return &Process{Memory: Memory(pid), modules: ms, program: ms.load(exe, path)}
+	return &Process{Memory: Memory(pid), modules: ms, program: ms.load(exe, path), constants: map[uint64]Constants{}}
 }
 
 // Installed reports whether the process runs one of the system's programs.

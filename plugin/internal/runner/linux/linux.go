@@ -70,7 +70,7 @@ func (l *local) Run(ctx context.Context, trial runner.Trial) (*feedback.Trace, e
 		return nil, err
 	}
 	trace := run.Trace
-	if reason := missingLibrary.Find(run.Stderr); reason != nil && trace.ExitCode != 0 && !isScript(l.sample) {
+	if reason := missingLibrary.Find(run.Stderr); reason != nil && trace.ExitCode != 0 && len(trace.Actions) == 0 {
 		return nil, fmt.Errorf("%q cannot start on this machine: %.200q", l.sample.Name, reason)
 	}
 	trace.Stdout = string(run.Stdout)

@@ -2,12 +2,14 @@ package linux
 
 import (
 	"bytes"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cape-multipath/multipath/mutators/catalog"
 	"github.com/cape-multipath/multipath/mutators/policy"
 	"github.com/cape-multipath/multipath/plugin/internal/confine"
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
@@ -73,6 +75,26 @@ func TestLimits(t *testing.T) {
 	assert.True(t, timedOut && !partial, "a daemon is waited for")
 	partial, timedOut = try("i=0; while [ $((i+=1)) -lt 4200 ]; do [ -e /$i ]; done", time.Minute)
 	assert.True(t, partial && !timedOut, "subjects are capped")
+}
+
+func TestTheLimitOnProcessesSparesTheSupervisor(t *testing.T) {
+	if !testkit.All() {
+		t.Skip("make test-all starts 512 processes")
+	}
+	const script = "(i=0; while [ $((i+=1)) -lt 600 ]; do sleep 100 & done); echo full"
+	trace, err := newRunner(t, runner.Sample{Name: "a.sh", Data: []byte(script)}).Run(t.Context(), runner.Trial{Timeout: 20 * time.Second})
+	require.NoError(t, err)
+	assert.Equal(t, "full\n", trace.Stdout)
+	assert.False(t, trace.Partial)
+}
+
+func TestRulesThatCannotHoldAreNotApplied(t *testing.T) {
+	t.Parallel()
+	trace := shell(t, "echo $0", file(policy.Succeed, "/opt/"+strings.Repeat("a", 300)), file(policy.Succeed, `C:\a`),
+		is(catalog.StartFolder, "/usr/bin"), policy.Rule{Family: "variable", Subject: "GOMEMLIMIT", Op: policy.Retarget, Value: "a"})
+	assert.Equal(t, "/tmp/a.sh\n", trace.Stdout)
+	assert.Equal(t, []int{3}, trace.Applied)
+	assert.Len(t, trace.Warnings, 2)
 }
 
 func TestSamplesThatCannotStart(t *testing.T) {

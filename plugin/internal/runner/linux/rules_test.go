@@ -41,7 +41,7 @@ func TestRulesAreSound(t *testing.T) {
 		"kernel":           {"uname -rm; cut -d' ' -f3 /proc/version", "2.6.32 mips 2.6.32", []policy.Rule{is("kernel", "2.6.32"), is("architecture", "mips")}},
 		"root":             {"id -u; id -g; whoami; grep Uid /proc/self/status", "0 0 root Uid: 0 0 0 0", []policy.Rule{is("user-id", "0")}},
 		"user":             {"whoami; echo $USER", "ann ann", []policy.Rule{is("user", "ann")}},
-		"cpus":             {"nproc; getconf _NPROCESSORS_ONLN; grep -c ^processor /proc/cpuinfo", "70 70 70", []policy.Rule{is("cpus", "70")}},
+		"cpus":             {"nproc; getconf _NPROCESSORS_ONLN; grep -c ^processor /proc/cpuinfo", "33 33 33", []policy.Rule{is("cpus", "33")}},
 		"memory":           {"getconf _PHYS_PAGES; grep MemTotal /proc/meminfo", "524288 MemTotal: 2097152 kB", []policy.Rule{is("memory", "2048")}},
 		"date":             {"date -u +%F; sleep 86400; date -u +%F", "2017-07-14 2017-07-15", []policy.Rule{is("date", "1500000000"), {Family: "delay", Op: policy.Time, Value: "0"}}},
 		"uptime":           {"cut -c1-4 /proc/uptime", "8640", []policy.Rule{is("uptime", "864000")}},

@@ -1,7 +1,5 @@
 """Runs a Linux sample under multipath's supervisor, with CAPE's strace inside it."""
 
-from __future__ import annotations
-
 import gzip
 import json
 import logging
