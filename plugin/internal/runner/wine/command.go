@@ -51,7 +51,11 @@ func (r *Runner) command(sample place, arguments string) []string {
 		export := cmp.Or(r.options.Export, fmt.Sprintf("#%d", max(r.info.FirstOrdinal, 1)))
 		words = []string{`C:\windows\system32\rundll32.exe`, words[0], export}
 	case executable.Batch:
-		words = []string{`C:\windows\system32\cmd.exe`, "/c", "call", words[0]}
+		words = []string{`C:\windows\system32\cmd.exe`, "/c", words[0]}
+		// Without call, cmd.exe mangles a second pair of quotes; with it, Wine loses the exit code.
+		if strings.Contains(arguments, `"`) {
+			words = slices.Insert(words, 2, "call")
+		}
 	case executable.Script:
 		words = []string{`C:\windows\system32\cscript.exe`, "//nologo", words[0]}
 	default:

@@ -164,7 +164,5 @@ func environment(boot bool) []string {
 		"WINEPREFIX=" + prefixMount,
 		"WINEDLLOVERRIDES=" + disabled + "=d",
 		"WINEDEBUG=-all,err+module,err+rundll32",
-		// The locale need not be installed: Wine reads only its name.
-		"LC_ALL=en_US.UTF-8",
 	}
 }
