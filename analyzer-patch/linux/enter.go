@@ -79,12 +79,12 @@ func enterFilter(program []unix.SockFilter) error {
 	runtime.LockOSThread() // The runtime then starts no thread from this one.
 	debug.SetGCPercent(-1)
 	runtime.GOMAXPROCS(2)
-	listeners, sent := make(chan int), make(chan error)
+	ready, listeners, sent := make(chan struct{}), make(chan int), make(chan error)
 	go func() {
-		sent <- nil
+		close(ready)
 		sent <- unix.Sendmsg(enterSocket, []byte{0}, unix.UnixRights(<-listeners), nil, 0)
 	}()
-	<-sent
+	<-ready
 
 	// Once the supervisor has a call, only a fatal signal may interrupt it, or
 	// what was done on its behalf would be done twice. That takes Linux 5.19.

@@ -43,12 +43,12 @@ func (c *call) render(f *file, reading bool) (string, bool) {
 	if rewrite == nil || !reading || f.redirected() {
 		return "", false
 	}
-	real := head(f.real, maxText)
-	if real == nil {
+	truth := head(f.real, maxText)
+	if truth == nil {
 		return "", false
 	}
-	text := rewrite(c, string(real))
-	return text, text != string(real)
+	text := rewrite(c, string(truth))
+	return text, text != string(truth)
 }
 
 // launched is for a file that a launch rule has changed for real.
@@ -67,9 +67,9 @@ func replacing(family string) func(*call, string) string {
 	return func(c *call, text string) string {
 		var name unix.Utsname
 		_ = unix.Uname(&name) // fails only on a bad address
-		real := unix.ByteSliceToString(nameFields(&name)[family][:])
-		told, _ := c.askText(family, real)
-		return strings.Replace(text, real, told, 1)
+		truth := unix.ByteSliceToString(nameFields(&name)[family][:])
+		told, _ := c.askText(family, truth)
+		return strings.Replace(text, truth, told, 1)
 	}
 }
 
@@ -78,14 +78,14 @@ func (c *call) uname() reply {
 	if unix.Uname(&name) != nil || c.space().InLoader(c.ip) {
 		return proceed
 	}
-	real := name
+	truth := name
 	for _, family := range []string{familyComputer, familyKernel, familyArchitecture} {
 		field := nameFields(&name)[family]
 		told, _ := c.askText(family, unix.ByteSliceToString(field[:]))
 		*field = [65]byte{}
 		copy(field[:64], told)
 	}
-	if name == real {
+	if name == truth {
 		return proceed
 	}
 	return c.store(c.args[0], &name, returns(0))
@@ -153,11 +153,11 @@ func (c *call) renderStatus(text string) string {
 
 // askMemory returns what turns a real amount of memory into the one to tell.
 func (c *call) askMemory(info *unix.Sysinfo_t) (scale func(uint64) uint64, forced bool) {
-	real := info.Totalram * uint64(info.Unit)
-	megabytes, forced := c.askNumber(familyMemory, real>>20)
+	truth := info.Totalram * uint64(info.Unit)
+	megabytes, forced := c.askNumber(familyMemory, truth>>20)
 	return func(amount uint64) uint64 {
 		high, low := bits.Mul64(amount, megabytes<<20)
-		scaled, _ := bits.Div64(high%real, low, real)
+		scaled, _ := bits.Div64(high%truth, low, truth)
 		return scaled
 	}, forced
 }
@@ -167,13 +167,13 @@ func (c *call) systemInfo() reply {
 	if unix.Sysinfo(&info) != nil {
 		return proceed
 	}
-	real := info
+	truth := info
 	if scale, forced := c.askMemory(&info); forced {
 		for _, amount := range []*uint64{&info.Totalram, &info.Freeram, &info.Sharedram, &info.Bufferram} {
 			*amount = scale(*amount)
 		}
 	}
-	if info.Uptime += int64(c.askUptime().Seconds()); info == real {
+	if info.Uptime += int64(c.askUptime().Seconds()); info == truth {
 		return proceed
 	}
 	// Unlike the other structures, this one has padding that no field stands for.

@@ -151,10 +151,10 @@ func (s *supervisor) noteLaunch() {
 	if s.sample.script {
 		at = site.Script
 	}
-	note := func(at policy.Site, family, subject string, real policy.Answer) {
+	note := func(at policy.Site, family, subject string, truth policy.Answer) {
 		hints, looks := s.launchHints(family, subject)
 		record := feedback.Record{
-			Kind: feedback.RecordQuery, API: "execve", Site: at, Family: family, Subject: subject, Real: real, Indirect: !looks,
+			Kind: feedback.RecordQuery, API: "execve", Site: at, Family: family, Subject: subject, Real: truth, Indirect: !looks,
 		}
 		for _, r := range s.rules[family] {
 			if r.Subject == subject {

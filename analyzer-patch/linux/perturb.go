@@ -193,7 +193,7 @@ func (c *call) strategies() chameleon.Set {
 func (c *call) notePerturbed(r *rule, strategy chameleon.Strategy) {
 	p := feedback.Perturbation{API: c.spec.name, Site: c.place().Site, Target: c.target, Strategy: strategy.String()}
 	c.summary.Strategies[p.Strategy]++
-	c.summary.Last = append(c.summary.Last[max(len(c.summary.Last)+1-lastShown, 0):], p)
+	c.summary.Last = append(latest(c.summary.Last, lastShown-1), p)
 	c.applied(r)
 	if !c.trial.PerturbOnly && c.trace.first(p.Site, p.Strategy, p.Target) {
 		c.trace.write(feedback.Record{

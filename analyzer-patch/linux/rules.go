@@ -165,8 +165,8 @@ func (c *call) ownPurpose() bool {
 }
 
 // ask records a query about a fact, and returns the rule that answers it, or nil.
-func (c *call) ask(family string, real policy.Answer) *rule {
-	q := question{family: family, real: real, rule: c.rule(family)}
+func (c *call) ask(family string, truth policy.Answer) *rule {
+	q := question{family: family, real: truth, rule: c.rule(family)}
 	if q.rule != nil {
 		q.forced = q.rule.answer()
 	}
@@ -175,18 +175,18 @@ func (c *call) ask(family string, real policy.Answer) *rule {
 }
 
 // askText returns the text that the sample is to hear, and whether a rule chose it.
-func (c *call) askText(family, real string) (string, bool) {
-	if r := c.ask(family, policy.Answer{Found: true, Value: policy.Value(real)}); r != nil {
+func (c *call) askText(family, truth string) (string, bool) {
+	if r := c.ask(family, policy.Answer{Found: true, Value: policy.Value(truth)}); r != nil {
 		return string(r.Value), true
 	}
-	return real, false
+	return truth, false
 }
 
-func (c *call) askNumber(family string, real uint64) (uint64, bool) {
-	if r := c.ask(family, number(real)); r != nil {
+func (c *call) askNumber(family string, truth uint64) (uint64, bool) {
+	if r := c.ask(family, number(truth)); r != nil {
 		return r.number(), true
 	}
-	return real, false
+	return truth, false
 }
 
 func number(n uint64) policy.Answer {

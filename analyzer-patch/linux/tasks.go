@@ -122,10 +122,11 @@ func (c *call) fork() reply {
 	const maxBirths = 1024 // some children never make a call
 	load, _ := os.ReadFile("/proc/loadavg")
 	lastID, _ := strconv.Atoi(string(bytes.TrimSpace(load[bytes.LastIndexByte(load, ' ')+1:])))
-	births := append(c.tasks.births, birth{c.task.pid, lastID, c.task.child(c.place())})
-	c.tasks.births = births[max(len(births)-maxBirths, 0):]
+	c.tasks.births = append(latest(c.tasks.births, maxBirths-1), birth{c.task.pid, lastID, c.task.child(c.place())})
 	return proceed
 }
+
+func latest[T any](all []T, n int) []T { return all[max(len(all)-n, 0):] }
 
 // beginProgram answers the call by which every libc, and Go, sets up the first
 // thread: it comes after the exec, and before any clock is read.

@@ -80,6 +80,22 @@ func (d *draft) soleExtension() string {
 	return sole
 }
 
+// dropForeignExtension suits the stock to a list in which nothing has its
+// extension, such as the processes of Linux.
+func (d *draft) dropForeignExtension() {
+	sole := d.soleExtension()
+	if sole == "" || len(d.Real.Items) == 0 ||
+		slices.ContainsFunc(d.Real.Items, func(item string) bool { return strings.EqualFold(extension(item), sole) }) {
+		return
+	}
+	family := *d.family
+	family.Stock = slices.Clone(family.Stock)
+	for i := range family.Stock {
+		family.Stock[i].Value = stem(family.Stock[i].Value)
+	}
+	d.family = &family
+}
+
 // literalValues returns the sample's strings that best fit the family.
 func (d *draft) literalValues() []guess {
 	literals := d.literals()

@@ -49,6 +49,7 @@ func (m *builtIn) Offer(_ context.Context, q policy.Query) ([]mutators.Offer, er
 func (m *builtIn) offer(family *catalog.Family, q policy.Query) []mutators.Offer {
 	q.Hints = q.Hints[:min(len(q.Hints), maxHints)]
 	d := newDraft(m, family, q)
+	d.dropForeignExtension()
 	switch family.Shape {
 	case catalog.Presence:
 		d.presence()

@@ -196,3 +196,12 @@ func TestEveryFamilyHasOffersAndValidStock(t *testing.T) {
 		}
 	}
 }
+
+func TestLinuxProcessesGetNoExtension(t *testing.T) {
+	q := policy.Query{Family: "processes", Real: policy.Answer{Found: true, Items: []string{"init"}}, Hints: []policy.Hint{{Value: "sshd"}}}
+	all := words(offered(t, New(Sources{}), q))
+	assert.Equal(t, "the list of processes includes sshd", all[0])
+	for _, rule := range all {
+		assert.NotContains(t, rule, ".exe")
+	}
+}

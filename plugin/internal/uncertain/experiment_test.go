@@ -23,7 +23,7 @@ var (
 	debianPrograms = []string{
 		"cat numbers", "cp numbers copy", "sort -r numbers", "uniq -c words", "wc numbers words", "grep -c 7 numbers",
 		"sed s/1/one/ words", "awk {n+=$1}END{print(n)} numbers", "gzip -kn numbers", "xz -k numbers",
-		"tar --mtime=@0 -cf out.tar numbers words", "sha256sum numbers", "base64 words", "diff words words",
+		"tar --mtime=@0 -cf out.tar numbers words", "sha256sum numbers", "base64 words", "cut -c1-2 words",
 		"find . -name words", "factor 600851475143", "perl -ne print(scalar(reverse)) words", "dash -c wc<words>count",
 	}
 	standIns = []string{"./standins flooder", "./standins spyware", "./standins trojan", "./standins virus", "./standins worm"}

@@ -25,7 +25,7 @@ func BenchmarkOverhead(b *testing.B) {
 			confined := func(prefix ...string) time.Duration {
 				spec, err := job.spec()
 				require.NoError(b, err)
-				spec.Command = append(prefix, command...)
+				spec.Command = slices.Concat(prefix, command)
 				result, err := confine.Run(b.Context(), spec)
 				require.NoError(b, err)
 				require.Zero(b, result.ExitCode, "%s", result.Stderr)
