@@ -24,6 +24,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cape-multipath/multipath/internal/capedouble"
+	"github.com/cape-multipath/multipath/plugin/internal/store"
 	"github.com/cape-multipath/multipath/plugin/internal/testkit"
 )
 
@@ -308,4 +309,25 @@ func TestRefusesToStart(t *testing.T) {
 		assert.Equal(t, c.status, serve.ProcessState.ExitCode())
 		assert.Contains(t, string(out), c.want)
 	}
+}
+
+func TestLocalRunnerNeedsNoCAPE(t *testing.T) {
+	testkit.NeedWine(t)
+	t.Parallel()
+	sample := testkit.Specimen(t, "demo", 64)
+	opening, err := os.ReadFile(testkit.Path(t, "testdata/specimens/demo.json"))
+	require.NoError(t, err)
+	p := launch(t, "--runner", "local", "--data", t.TempDir())
+	status, c := p.upload(form(sample.Name, sample.Data, "runs", "1"))
+	require.Equal(t, http.StatusCreated, status, c)
+	p.finished(1)
+
+	path := campaignsPath + "/" + c.Get("id").Str
+	status, replay := p.do("POST", path+"/replay", strings.NewReader(`{"policy": `+string(opening)+`}`), "application/json")
+	require.Equal(t, http.StatusAccepted, status, replay)
+	p.until("the replay's end", func() bool {
+		replay = p.get(path + "/replays/" + replay.Get("id").Str)
+		return store.State(replay.Get("state").Str).Ended()
+	})
+	assert.Greater(t, replay.Get("trace.actions.#").Int(), p.get(path+"/result").Get("baseline.actions.#").Int(), replay.Raw)
 }
