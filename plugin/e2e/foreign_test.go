@@ -15,11 +15,14 @@ import (
 
 // The programs here, Wine's cmd.exe and NSIS's stub, are not ours.
 
+// Under some policies an installer waits until its time is up.
+var brisk = []string{"--runs", "30", "--run-timeout", "4s"}
+
 func TestBatchFile(t *testing.T) {
 	t.Parallel()
 	testkit.NeedWine(t)
 	assertTransparent(t, "testdata/batch.bat")
-	requireOpened(t, "testdata/batch.bat", "batch", 1)
+	requireOpened(t, "testdata/batch.bat", "batch", 1, brisk...)
 }
 
 func TestInstaller(t *testing.T) {
@@ -30,7 +33,7 @@ func TestInstaller(t *testing.T) {
 	output, err := exec.Command("makensis", "-XOutFile "+installer, "testdata/installer.nsi").CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	assertTransparent(t, installer)
-	requireOpened(t, installer, "installer", 1)
+	requireOpened(t, installer, "installer", 1, brisk...)
 }
 
 // assertTransparent compares the empty policy with a run without our DLL.

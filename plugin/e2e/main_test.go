@@ -107,11 +107,11 @@ func hasMarker(actions []feedback.Action, name string) bool {
 	})
 }
 
-// requireOpened searches with default settings, and checks the finding that has the marker.
-func requireOpened(t *testing.T, sample, name string, rules int) {
+// requireOpened searches the sample, and checks the finding that has the marker.
+func requireOpened(t *testing.T, sample, name string, rules int, flags ...string) {
 	t.Helper()
 	out := t.TempDir()
-	result, got := explore(t, sample, out)
+	result, got := explore(t, sample, out, flags...)
 	require.False(t, hasMarker(result.Baseline.Actions, name))
 	i := slices.IndexFunc(result.Findings, func(f campaign.Finding) bool {
 		return f.Kind == campaign.Revealed && hasMarker(f.Actions, name)
