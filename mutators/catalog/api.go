@@ -26,6 +26,8 @@ type Group struct {
 	Effect         Effect
 	Target, Detail Arg
 	Result         Result
+	// Buffer is the data that the APIs move, which a perturbation may cut or change.
+	Buffer Arg
 }
 
 // Flags change how a call is dispatched.
@@ -52,6 +54,10 @@ const (
 	Cdecl
 	// Wide marks UTF-16 strings. A name that ends in W has it by itself.
 	Wide
+	// Silenceable marks an action whose success can be faked, since it returns nothing else.
+	Silenceable
+	// Redirects marks an action that replaces a standard stream.
+	Redirects
 )
 
 // An Arg says where an action's target or detail is found.
@@ -73,8 +79,10 @@ func thread(i uint8) Arg       { return Arg{Kind: "thread", Index: i} }  // like
 func address(i uint8) Arg      { return Arg{Kind: "address", Index: i} } // a sockaddr
 func socket(i uint8) Arg       { return Arg{Kind: "socket", Index: i} }  // read as its peer
 func named(i uint8) Arg        { return Arg{Kind: "named", Index: i} }   // the result of an API with NamesResult
+func sent(i uint8) Arg         { return Arg{Kind: "sent", Index: i} }    // a buffer, which its length follows
+func received(i uint8) Arg     { return Arg{Kind: "received", Index: i} }
 
-var argKinds = []ArgKind{"none", "constant", "string", "path", "unicode", "process", "thread", "address", "socket", "named"}
+var argKinds = []ArgKind{"none", "constant", "string", "path", "unicode", "process", "thread", "address", "socket", "named", "sent", "received"}
 
 // Result says how an API tells success.
 type Result string

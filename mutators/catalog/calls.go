@@ -4,7 +4,8 @@ package catalog
 const Calls = "call"
 
 var _ = section(Section{
-	Name: "perturbation",
+	Name:    "perturbation",
+	Prepare: "perturb_prepare",
 	Families: []Family{
 		{
 			Name: Calls, Shape: Call, Noun: "the call on %s", Subject: "the path, host:port or command that the call acts on",

@@ -11,6 +11,7 @@ import (
 
 var flagNames = []string{
 	"wraps", "any_section", "direct", "always", "bookkeeping", "calls_back", "waits", "names_result", "cdecl", "wide",
+	"silenceable", "redirects",
 }
 
 // Digest identifies the catalog. A DLL built from another one refuses our trials.
@@ -124,8 +125,9 @@ func (a API) row(section int, dlls []string) string {
 	if a.Effect != "" {
 		effect = symbol("EFFECT_", a.Effect)
 	}
-	return fmt.Sprintf("    {%q, %#xull, %s, %s, %s, %s, %#x, %d, %d, %s, %s},\n",
-		a.Name, dllBits, cmp.Or(a.handler(), "NULL"), effect, a.Target.row(), a.Detail.row(), uint16(a.Flags), a.Args, section,
+	return fmt.Sprintf("    {%q, %#xull, %s, %s, %s, %s, %s, %#x, %d, %d, %s, %s},\n",
+		a.Name, dllBits, cmp.Or(a.handler(), "NULL"), effect, a.Target.row(), a.Detail.row(), a.Buffer.row(),
+		uint16(a.Flags), a.Args, section,
 		symbol("FAMILY_", cmp.Or(a.Family, "count")), symbol("RESULT_", cmp.Or(a.Result, "none")))
 }
 

@@ -22,14 +22,14 @@ var _ = section(Section{
 	Prepare: "registry_prepare",
 	Groups: []Group{
 		{DLLs: ntdll, Names: "NtOpenKey/3 NtOpenKeyEx/4 NtOpenKeyTransacted/4 NtOpenKeyTransactedEx/5", Family: "key", Handler: "key_open"},
-		{DLLs: ntdll, Names: "NtCreateKey/7 NtCreateKeyTransacted/8", Family: "key", Effect: KeyCreate, Handler: "key_create"},
+		{DLLs: ntdll, Names: "NtCreateKey/7 NtCreateKeyTransacted/8", Family: "key", Effect: KeyCreate, Handler: "key_create", Result: status},
 		{DLLs: ntdll, Names: "NtQueryValueKey/6", Family: "value", Handler: "value_query"},
 		{DLLs: ntdll, Names: "NtEnumerateKey/6", Family: "subkeys", Handler: "subkeys_enumerate"},
 		{DLLs: ntdll, Names: "NtEnumerateValueKey/6", Family: "values", Handler: "values_enumerate"},
 		{DLLs: ntdll, Names: "NtQueryKey/5", Family: "subkeys", Handler: "key_count"},
-		{DLLs: ntdll, Names: "NtSetValueKey/6", Effect: ValueSet, Handler: "value_set"},
+		{DLLs: ntdll, Names: "NtSetValueKey/6", Effect: ValueSet, Handler: "value_set", Result: status, Flags: Silenceable},
 		{DLLs: ntdll, Names: "NtDeleteValueKey/2", Effect: ValueDelete, Handler: "value_delete"},
-		{DLLs: ntdll, Names: "NtDeleteKey/1", Effect: KeyDelete, Handler: "key_delete"},
+		{DLLs: ntdll, Names: "NtDeleteKey/1", Effect: KeyDelete, Handler: "key_delete", Result: status, Flags: Silenceable},
 
 		{DLLs: advapi, Names: "RegOpenKey*/3 RegOpenKeyEx*/5 RegCreateKey*/3 RegCreateKeyEx*/9", Family: "key", Flags: Wraps},
 		{DLLs: advapi, Names: "RegQueryValue*/4 RegQueryValueEx*/6 RegGetValue*/7", Family: "value", Flags: Wraps},

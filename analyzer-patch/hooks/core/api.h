@@ -21,7 +21,7 @@ typedef struct {
     uint64_t dlls; /* a bit for each of catalog_dlls */
     Handler *handler;
     const char *effect;
-    Arg target, detail;
+    Arg target, detail, buffer;
     uint16_t flags;
     uint8_t arg_count, section, family, result;
 } Api;

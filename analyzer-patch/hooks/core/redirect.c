@@ -2,37 +2,13 @@
 
 #include "exports.h"
 #include "loader.h"
+#include "placement.h"
 #include "sys.h"
 #include "trace.h"
 
 _Static_assert(offsetof(Stub, pops) == 16, "entry.S reads this field");
 
 void hook_entry(void);
-
-/* An export is a 32-bit offset, so on 64 bit its stub must lie within 4 GB above the module. */
-static Stub *block_near(const Module *module, SIZE_T size)
-{
-#ifdef _WIN64
-    MEMORY_BASIC_INFORMATION region;
-    for (BYTE *at = module->base + module->size; (UINT_PTR)(at - module->base) < 0xfff00000;
-         at = (BYTE *)region.BaseAddress + region.RegionSize) {
-        at = (BYTE *)(((UINT_PTR)at + GRANULE - 1) & -(UINT_PTR)GRANULE);
-        if (!NT_SUCCESS(sys_NtQueryVirtualMemory(THIS_PROCESS, at, 0, &region, sizeof region, NULL)))
-            break;
-        if (region.State != MEM_FREE || region.RegionSize < size)
-            continue;
-        /* The far end of a small gap, so as not to take the next DLL's preferred place. */
-        void *block = at + ((min(region.RegionSize, 0x10000000) - size) & -(UINT_PTR)GRANULE);
-        if ((UINT_PTR)((BYTE *)block - module->base) < 0xfff00000 &&
-            NT_SUCCESS(sys_NtAllocateVirtualMemory(THIS_PROCESS, &block, 0, &size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE)))
-            return block;
-    }
-    return NULL;
-#else
-    (void)module;
-    return pages_new(size);
-#endif
-}
 
 /* The first instruction does not depend on where it stands: capemon follows a late
  * DLL's jump thunks, and may move that instruction to make room for a hook. */
@@ -118,7 +94,7 @@ void redirect_exports(Module *module, const WCHAR *name)
     if (!size)
         return;
 
-    void *block = module->stubs = block_near(module, size);
+    void *block = module->stubs = stub_block(module, size);
     for (size_t i = 0; block && i < catalog_api_count; i++) {
         void *real = catalog_apis[i].dlls & dlls ? export_of(module->base, catalog_apis[i].name) : NULL;
         if (real && !stub_for(module, real))
@@ -172,15 +148,20 @@ void redirect_forget(Module *module)
     pages_free(module->stubs);
 }
 
+void *redirect_undo(void *address)
+{
+    for (Module *module = NULL; (module = module_after(module));) {
+        const UINT_PTR offset = (UINT_PTR)address - (UINT_PTR)module->stubs;
+        if (offset < module->stub_count * sizeof(Stub) && offset % sizeof(Stub) == 0)
+            return ((Stub *)address)->real;
+    }
+    return address;
+}
+
 void *real_export(const WCHAR *dll, const char *name)
 {
-    EACH_LOADER_ENTRY(entry) {
-        if (!text_equal(entry->name.Buffer, dll))
-            continue;
-        const Module *module = module_at(entry->base);
-        Stub *export = export_of(entry->base, name);
-        bool ours = module && (UINT_PTR)export - (UINT_PTR)module->stubs < module->stub_count * sizeof(Stub);
-        return ours ? export->real : export;
-    }
+    EACH_LOADER_ENTRY(entry)
+        if (text_equal(entry->name.Buffer, dll))
+            return redirect_undo(export_of(entry->base, name));
     return NULL;
 }

@@ -24,5 +24,8 @@ void redirect_imports(const Module *module);
 /* Frees the stubs of a module that is gone. */
 void redirect_forget(Module *module);
 
+/* The function behind a stub. Any other address is returned as it is. */
+void *redirect_undo(void *address);
+
 /* An export of a loaded DLL, past any stub of ours; or NULL. It makes no call. */
 void *real_export(const WCHAR *dll, const char *name);

@@ -25,6 +25,10 @@ typedef struct {
     DWORD launcher_pid;
     volatile LONG64 clock_lead; /* how far the virtual clock is ahead, in 100 ns */
     Member members[1024];
+    volatile LONG placement_count;
+    struct {
+        uint64_t module, stubs;
+    } placements[256];
     volatile LONG rule_marks[TRIAL_MAX_RULES];
 } RunState;
 

@@ -92,9 +92,9 @@ void line_flag(Line *line, const char *key, bool flag)
     }
 }
 
-void line_site(Line *line, Site site)
+WCHAR *site_text(Text text, Site site)
 {
-    Text text = L"";
+    text[0] = 0;
     if (site.kind == SITE_SCRIPT)
         text_add(text, L"script");
     else if (site.kind == SITE_CODE)
@@ -105,7 +105,13 @@ void line_site(Line *line, Site site)
         text_add_hex(text_add(text, L"mod-"), site.id, 8);
     if (site.kind == SITE_MODULE)
         text_add_hex(text_add(text, L"+0x"), site.offset, 1);
-    line_text(line, "site", text);
+    return text;
+}
+
+void line_site(Line *line, Site site)
+{
+    Text text;
+    line_text(line, "site", site_text(text, site));
 }
 
 void line_open(Line *line, const char *key)

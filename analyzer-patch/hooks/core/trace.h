@@ -16,6 +16,9 @@ typedef struct {
 
 bool trace_open(void);
 
+/* Spells a site as policy.Site does. */
+WCHAR *site_text(Text text, Site site);
+
 void line_begin(Line *line, const char *kind);
 void line_text(Line *line, const char *key, const WCHAR *text);
 void line_ascii(Line *line, const char *key, const char *text);

@@ -1,10 +1,12 @@
 #include "actions.h"
 
 #include "../core/handles.h"
+#include "../core/redirect.h"
 #include "../core/sys.h"
 #include "children.h"
 #include "network.h"
 #include "paths.h"
+#include "perturb.h"
 
 static DWORD process_in(const Call *call, Arg arg)
 {
@@ -45,6 +47,8 @@ WCHAR *read_arg(Text text, const Call *call, Arg arg)
     case ARG_NAMED:
         handle_name(value, HANDLE_LIBRARY, text);
         return text;
+    case ARG_SENT:
+    case ARG_RECEIVED:
     case ARG_NONE:
         break;
     }
@@ -56,7 +60,7 @@ static uint64_t act_as(Call *call, const char *effect, const WCHAR *target, cons
     /* If the run ends while the call waits, this record is all that there will be. */
     if (call->api->flags & API_WAITS)
         report_action(call, effect, target, detail, true);
-    const uint64_t result = call_real(call);
+    const uint64_t result = effect == call->api->effect ? call_perturbed(call, target) : call_real(call);
     const bool succeeded = call_succeeded(call, result);
     if (succeeded && call->api->flags & API_NAMES_RESULT)
         handle_remember((HANDLE)(UINT_PTR)result, HANDLE_LIBRARY, target);
@@ -74,8 +78,12 @@ static uint64_t act_on_process(Call *call)
     const DWORD pid = process_in(call, call->api->target);
     if (pid == this_pid())
         return act_as(call, EFFECT_OTHER, L"", NULL);
-    if (effect == EFFECT_PROCESS_CONTROL)
-        children_adopt(pid);
+    if (effect == EFFECT_PROCESS_CONTROL) {
+        children_adopt(pid, call->api->target.kind == ARG_PROCESS);
+        /* A thread is often started at LoadLibrary, which must work even where our stubs are not. */
+        for (int i = 0; i < call->api->arg_count; i++)
+            call->args[i] = (UINT_PTR)redirect_undo(arg_pointer(call, i));
+    }
     return act_as(call, effect, name_of_process(name, pid), NULL);
 }
 

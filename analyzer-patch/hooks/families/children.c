@@ -76,13 +76,10 @@ static void expect_birth(HANDLE process)
 }
 
 /* Under CAPE, the analyzer injects every child; a child that never runs owes no trace. */
-static void before_resuming(HANDLE thread)
+static void before_running(DWORD pid)
 {
-    DWORD pid = 0;
     for (size_t i = 0; i < COUNT(unborn); i++) {
         HANDLE process = unborn[i];
-        if (process && !pid)
-            pid = thread_owner(thread);
         if (!process || process_id(process) != pid || InterlockedCompareExchangePointer(&unborn[i], NULL, process) != process)
             continue;
         record_child(process);
@@ -105,7 +102,7 @@ uint64_t child_create(Call *call)
     if (!is_bystander(process) && run_enrol(process, ROLE_STARTED))
         expect_birth(process);
     if (!suspended) {
-        before_resuming(thread);
+        before_running(process_id(process));
         sys_NtResumeThread(thread, NULL);
     }
     return status;
@@ -114,12 +111,14 @@ uint64_t child_create(Call *call)
 /* NtResumeThread */
 uint64_t child_resume(Call *call)
 {
-    before_resuming(arg_pointer(call, 0));
+    before_running(thread_owner(arg_pointer(call, 0)));
     return act(call);
 }
 
-void children_adopt(DWORD pid)
+void children_adopt(DWORD pid, bool runs_at_once)
 {
+    if (runs_at_once)
+        before_running(pid);
     HANDLE process = process_open(pid, cape.present ? PROCESS_QUERY_INFORMATION : PROCESS_ALL_ACCESS);
     if (!process)
         return;

@@ -11,5 +11,5 @@ HANDLE process_open(DWORD pid, ACCESS_MASK access);
 
 DWORD thread_owner(HANDLE thread);
 
-/* Makes a running process the sample's, before the sample's code runs in it. */
-void children_adopt(DWORD pid);
+/* Makes a process the sample's, before the sample's code runs in it. */
+void children_adopt(DWORD pid, bool runs_at_once);

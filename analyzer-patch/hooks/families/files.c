@@ -9,6 +9,7 @@
 #include "../core/trace.h"
 #include "forge.h"
 #include "paths.h"
+#include "perturb.h"
 
 enum { FileDispositionInformationEx = 64, FileRenameInformationEx = 65 };
 
@@ -126,9 +127,11 @@ static void report_opening(Call *call, Request request, const WCHAR *path, NTSTA
 static NTSTATUS open_file(Call *call, Request request)
 {
     Text path;
+    NTSTATUS status;
     if (!path_subject(path, arg_pointer(call, request.attributes_arg)))
         return call_real(call);
-    const NTSTATUS status = serve(call, request, path);
+    if (!perturb_refuses(call, path, &status))
+        status = serve(call, request, path);
     if (NT_SUCCESS(status))
         handle_remember(*(HANDLE *)arg_pointer(call, 0), HANDLE_FILE, path);
     report_opening(call, request, path, status);
@@ -183,9 +186,10 @@ uint64_t file_read(Call *call)
 {
     enum { REPORTED = 128 };
     Text path, start;
-    const NTSTATUS status = call_real(call);
-    if (status != STATUS_SUCCESS || !handle_name(arg_pointer(call, 0), HANDLE_FILE, path) || path_is_device(path) || file_is_own_work(path) ||
-        !report_wanted(call, FAMILY_CONTENTS, path))
+    if (!handle_name(arg_pointer(call, 0), HANDLE_FILE, path))
+        return call_real(call);
+    const NTSTATUS status = call_perturbed(call, path);
+    if (status != STATUS_SUCCESS || path_is_device(path) || file_is_own_work(path) || !report_wanted(call, FAMILY_CONTENTS, path))
         return status;
 
     const BYTE *bytes = arg_pointer(call, 5);
@@ -200,9 +204,10 @@ uint64_t file_read(Call *call)
 uint64_t file_write(Call *call)
 {
     Text path;
-    const NTSTATUS status = call_real(call);
-    if (handle_name(arg_pointer(call, 0), HANDLE_FILE, path))
-        report_action(call, EFFECT_FILE_WRITE, path, NULL, !NT_SUCCESS(status));
+    if (!handle_name(arg_pointer(call, 0), HANDLE_FILE, path))
+        return call_real(call);
+    const NTSTATUS status = call_perturbed(call, path);
+    report_action(call, EFFECT_FILE_WRITE, path, NULL, !NT_SUCCESS(status));
     return status;
 }
 
@@ -220,7 +225,7 @@ static NTSTATUS rename_file(Call *call, const WCHAR *old_path)
 
     if (file_hider(call, path))
         rename->ReplaceIfExists = TRUE;
-    const NTSTATUS status = call_real(call);
+    const NTSTATUS status = call_perturbed(call, path);
     report_action(call, EFFECT_FILE_MOVE, path, old_path, !NT_SUCCESS(status));
     if (NT_SUCCESS(status)) {
         note_change(old_path);
@@ -240,7 +245,7 @@ uint64_t file_set_information(Call *call)
     if (class == FileRenameInformation || class == FileRenameInformationEx)
         return rename_file(call, path);
 
-    const NTSTATUS status = call_real(call);
+    const NTSTATUS status = call_perturbed(call, path);
     if (!NT_SUCCESS(status))
         return status;
     if (class == FileBasicInformation) {

@@ -3,6 +3,7 @@
 #include "../core/handles.h"
 #include "../core/sys.h"
 #include "paths.h"
+#include "perturb.h"
 
 #define MACHINE L"\\Registry\\Machine"
 #define USERS L"\\Registry\\User"
@@ -248,6 +249,10 @@ uint64_t key_create(Call *call)
     ULONG *wanted = arg_pointer(call, last);
     if (!subject_of(key.subject, arg_pointer(call, 2)))
         return call_real(call);
+    if (text_find(key.subject, '\\') && perturb_refuses(call, key.subject, &status)) {
+        report_action(call, EFFECT_KEY_CREATE, key.subject, NULL, true);
+        return status;
+    }
 
     call->args[last] = (UINT_PTR)&disposition;
     if (!open_key(call, &key, &status)) {
@@ -280,7 +285,7 @@ uint64_t key_delete(Call *call)
 {
     Text subject;
     const bool known = key_subject(subject, arg_pointer(call, 0));
-    const NTSTATUS status = call_real(call);
+    const NTSTATUS status = known ? call_perturbed(call, subject) : call_real(call);
     if (known)
         report_action(call, EFFECT_KEY_DELETE, subject, NULL, !NT_SUCCESS(status));
     if (known && NT_SUCCESS(status))

@@ -2,6 +2,7 @@
 
 #include "../core/sys.h"
 #include "keys.h"
+#include "perturb.h"
 
 #define NAMELESS L"(Default)"
 
@@ -170,9 +171,9 @@ uint64_t value_query(Call *call)
 uint64_t value_set(Call *call)
 {
     Text subject, name, detail = L"";
-    const NTSTATUS status = call_real(call);
     if (!subject_of(call, subject, name))
-        return status;
+        return call_real(call);
+    const NTSTATUS status = call_perturbed(call, subject);
     if (NT_SUCCESS(status)) {
         const Answer data = answer_from(detail, arg_ulong(call, 3), arg_pointer(call, 4), arg_ulong(call, 5));
         if (data.type == TYPE_NUMBER)

@@ -106,6 +106,8 @@ func (e *encoder) rule(s step) wireRule {
 	case s.Op == policy.Time:
 		factor, _ := strconv.ParseFloat(text, 64)
 		number = uint64(math.Round(factor * 1e6))
+	case s.Op == policy.Perturb:
+		data, s.like = perturbation(s.Rule)
 	case s.Type == policy.Number:
 		number, _ = s.Value.Uint()
 		text = strconv.FormatUint(number, 10)

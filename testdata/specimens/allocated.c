@@ -1,0 +1,12 @@
+// ci: search
+// Runs its gate from allocated memory, at another address each time.
+#define _CRT_RAND_S
+#include <stdlib.h>
+#include "emit.h"
+
+int main(void)
+{
+	unsigned offset;
+	rand_s(&offset);
+	plant(GetCurrentProcess(), offset % 0x100000, "C:\\ProgramData\\allocated.cfg", "C:\\ProgramData\\allocated.marker")(NULL);
+}
