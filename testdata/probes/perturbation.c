@@ -47,9 +47,13 @@ static void network(void)
 	SOCKET server = socket(AF_INET, SOCK_STREAM, 0);
 	CHECK(!bind(server, (void *)&address, sizeof address) && !listen(server, 100));
 	address.sin_port = htons(8002);
+	address.sin_addr.s_addr = INADDR_ANY;
 	server = socket(AF_INET, SOCK_STREAM, 0);
-	CHECK(!bind(server, (void *)&address, sizeof address));
-	CHECK(listen(server, 100) == SOCKET_ERROR && (WSAGetLastError() == WSAETIMEDOUT || WSAGetLastError() == WSAECONNRESET));
+	CHECK(!bind(server, (void *)&address, sizeof address) && !listen(server, 100));
+	address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+	server = socket(AF_INET, SOCK_STREAM, 0);
+	CHECK(connect(server, (void *)&address, sizeof address) == SOCKET_ERROR);
+	CHECK(WSAGetLastError() == WSAETIMEDOUT || WSAGetLastError() == WSAECONNREFUSED);
 	FAILS(!gethostbyname("localhost"), WSAHOST_NOT_FOUND);
 }
 
