@@ -192,7 +192,7 @@ func TestHundredKills(t *testing.T) {
 	double := capedouble.Start(t, capedouble.Config{Guest: gatedGuest(time.Millisecond), Machines: machines(4)})
 	k := &killer{due: make(chan struct{}, 1)}
 	double.Inject("/", -1, k.intercept)
-	flags := flagsFor(t, double, hurried+"[campaign]\njobs = 2")
+	flags := flagsFor(t, double, hurried+"[campaign]\njobs = 2\n[service]\ncampaigns_at_once = 2")
 	random := rand.New(rand.NewPCG(1, 2))
 	asked := 0
 	for kill := range 100 {
