@@ -5,7 +5,7 @@ export MULTIPATH_TOOLS := $(TOOLS)
 export MULTIPATH_WINDOWS_PYTHON := $(TOOLS)/windows-python
 
 TESTFLAGS ?=
-PYTHON_SOURCES := analyzer-patch/guest analyzer-patch/host analyzer-patch/web testdata/cape
+PYTHON_SOURCES := $(wildcard analyzer-patch/guest/analyzer/*) analyzer-patch/host analyzer-patch/web testdata/cape
 
 .PHONY: build demo test test-all lint bench clean
 
