@@ -15,6 +15,8 @@ import subprocess
 from lib.cuckoo.common.abstracts import Machinery
 
 SYSTEM = ("/usr", "/etc", "/bin", "/lib", "/lib32", "/lib64", "/sys")
+# In the C locale Wine cannot make a file whose name is not ASCII.
+ENVIRONMENT = {"HOME": "/tmp", "USER": "analyst", "LC_ALL": "C.UTF-8", "WINEPREFIX": "/prefix", "WINEDEBUG": "-all"}
 
 
 class Wine(Machinery):
@@ -28,7 +30,7 @@ class Wine(Machinery):
         self.stop(label)
         self.guests[label] = subprocess.Popen(
             self.command(label),
-            env={"PATH": os.environ["PATH"], "HOME": "/tmp", "USER": "analyst", "WINEPREFIX": "/prefix", "WINEDEBUG": "-all"},
+            env={"PATH": os.environ["PATH"], **ENVIRONMENT},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
