@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,8 @@ import (
 
 // patience bounds each question to CAPE or the service, with the client's retries.
 const patience = 30 * time.Second
+
+const usePsycopg2 = "install psycopg2 for CAPE, and start the connection in its cuckoo.conf with postgresql+psycopg2://"
 
 var errThrottled = errors.New("throttled")
 
@@ -89,6 +92,9 @@ func (e *examination) failed(name string, err error) {
 		e.add(Problem, name, err.Error(), "")
 	case errors.Is(err, capeclient.ErrUnauthorized) && !e.reached:
 		e.add(Problem, name, refusal.Cause, "put the API token of a CAPE account in "+e.config.CAPE.TokenFile+", and run doctor as a user who can read it")
+	case refusal.StatusCode == http.StatusInternalServerError && e.reached:
+		// Without Django's debug pages, a list that works beside a task that does not is the only sign.
+		e.add(Problem, name, refusal.Cause+", as CAPE gives with PostgreSQL's psycopg 3 driver", usePsycopg2+"; on another database, see cape-web's log")
 	default:
 		e.add(Problem, name, refusal.Cause, refusal.Fix)
 	}

@@ -128,7 +128,7 @@ func TestFaultsAreNamedWithTheirFix(t *testing.T) {
 		`^note JSON reports: CAPE has no reported task[^:]*$`:   func(s *site) { s.cape.Remove(1) },
 		`^warning throttling: .*Not checked: guests.*staff`:     cape(func(c *capedouble.Config) { c.PerMinute = 5 }),
 		`^problem task details: .*psycopg2://`: func(s *site) {
-			s.cape.Inject("tasks/view", -1, capedouble.ServerError("ProgrammingError"))
+			s.cape.Inject("tasks/view", -1, capedouble.ServerError("Server Error"))
 		},
 		`warning database: .*psycopg2://`: func(s *site) {
 			s.config.CAPE.Token = ""

@@ -72,8 +72,7 @@ func (e *examination) checkTraps(conf capeConf) {
 		e.add(Warning, "clean-up", "trials cannot be deleted, unless multipath's account is staff", deletion.set("yes"))
 	}
 	if !e.reached && strings.HasPrefix(conf.text(setting{"cuckoo", "database", "connection"}), "postgresql://") {
-		e.add(Warning, "database", "if psycopg 3 is installed, CAPE's API fails on every task with HTTP 500",
-			"install psycopg2, and start the connection in CAPE's cuckoo.conf with postgresql+psycopg2://")
+		e.add(Warning, "database", "if psycopg 3 is installed, CAPE's API fails on every task with HTTP 500", usePsycopg2)
 	}
 }
 
