@@ -80,7 +80,7 @@ func newCampaign(config Config) (*campaign, error) {
 	config.Strategy = cmp.Or(config.Strategy, Strategies()[0])
 
 	c := &campaign{Config: config, history: history.New(), began: time.Now()}
-	c.offers = strategy.NewOffers(c.history, config.Mutator)
+	c.offers = strategy.NewOffers(c.history, config.Mutator, config.Sample.Name)
 	options := strategy.Options{Seed: config.Seed, Runs: budget.Runs, Priors: config.Priors}
 	if !config.NoPerturbation {
 		options.Perturbation = &config.Perturbation

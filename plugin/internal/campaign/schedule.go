@@ -57,9 +57,13 @@ func (c *campaign) share(left int) *history.Plan {
 
 	// Proof waits while the search is on a trail, since the end of the trail
 	// tells most about the rules. Nor may a host of claims starve the search.
-	const headStart, ratio = 12, 2
+	const headStart, ratio, firstLook = 8, 2, 8
 	var turns []func() *history.Plan
 	switch {
+	case searched < min((len(c.history.Runs())+left)/5, firstLook):
+		// The first runs' side effects must not take up the budget, while the
+		// rules that those runs never got to are untried.
+		turns = append(turns, c.search, revealed, evasions)
 	case left <= claims.Reserve() && ratio*searched >= min(proved, left):
 		turns = append(turns, revealed, evasions, c.search)
 	case c.onTrail() || proved > headStart+ratio*searched:

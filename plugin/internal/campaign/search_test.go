@@ -2,7 +2,6 @@ package campaign_test
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/cape-multipath/multipath/mutators/catalog"
 	"github.com/cape-multipath/multipath/mutators/policy"
+	"github.com/cape-multipath/multipath/plugin/internal/testkit"
 )
 
 const runKey = `HKCU\Software\Microsoft\Windows\CurrentVersion\Run\a`
@@ -149,6 +149,17 @@ var noisePuzzles = []puzzle{
 			m.write(`C:\log`)
 		}
 	}, nil},
+	{"a library's housekeeping", func(m *machine) {
+		if m.exists(`C:\a`) {
+			m.do(catalog.KeyCreate, `HKCU\Shell Folders`)
+			m.Actions[0].Indirect = true
+		}
+	}, nil},
+	{"its own file is left alone", func(m *machine) {
+		if m.text("contents", `C:\Temp\toy.exe`, "echo").string != "echo" {
+			m.write("another program")
+		}
+	}, nil},
 	{"a flaky action beside a gate", func(m *machine) {
 		if m.rnd.IntN(3) == 0 {
 			m.write("flaky")
@@ -195,7 +206,7 @@ var perturbationPuzzles = []puzzle{
 
 // seeds is how many campaigns a test makes of each toy.
 func seeds() uint64 {
-	if os.Getenv("MULTIPATH_TEST_ALL") != "" {
+	if testkit.All() {
 		return 20
 	}
 	return 1
@@ -208,11 +219,6 @@ func TestPuzzles(t *testing.T) {
 			for seed := range seeds() {
 				result := explore(t, configFor(p.program, seed))
 				require.ElementsMatch(t, p.want, outline(result), "seed %d\n%s", seed, diary(result))
-				first := 0
-				for _, f := range result.Findings {
-					first = max(first, f.FirstRun)
-				}
-				t.Logf("seed %d: all found by run %d of %d", seed, first, result.Runs)
 			}
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/mutators/catalog"
 	"github.com/cape-multipath/multipath/mutators/policy"
 )
 
@@ -25,7 +26,16 @@ type event struct {
 	random bool
 }
 
-func (e *event) conspicuous() bool { return e.action != nil && e.action.Effect.Conspicuous() }
+// conspicuous leaves out the housekeeping of system libraries, which keep
+// settings and folders of their own. A script, though, acts only through them.
+func (e *event) conspicuous() bool {
+	a := e.action
+	if a == nil || !a.Effect.Conspicuous() {
+		return false
+	}
+	keepsHouse := a.LogOnly || a.Effect == catalog.KeyCreate || a.Effect == catalog.ValueSet || a.Effect == catalog.FolderCreate
+	return !a.Indirect || !keepsHouse || a.Site == "script"
+}
 
 // features gives every query, action, hint and block its number.
 type features struct {
@@ -94,6 +104,9 @@ func (fs *features) record(run *Run, trace *feedback.Trace, applied policy.Polic
 		known := fs.find(e.spot, e.text)
 		if known == nil {
 			known = fs.add(e)
+		}
+		if e.action != nil && !e.action.Indirect {
+			known.action.Indirect = false
 		}
 		if !present.Has(known.id) {
 			present.Add(known.id)

@@ -84,10 +84,10 @@ type History struct {
 	// pervasive has the slots whose rules took effect without their query, as
 	// a forged file does in a listing. No run can stand in for one of theirs.
 	pervasive map[string]bool
-	features features
-	groups   []*Group
-	noisy    bool
-	trapsOff bool
+	features  features
+	groups    []*Group
+	noisy     bool
+	trapsOff  bool
 }
 
 // New returns an empty history.

@@ -22,19 +22,27 @@ type guess struct {
 // on many facts at once.
 var (
 	// openerOdds[n] is the chance that a gate needs n+1 answers changed.
-	openerOdds = []float64{0.62, 0.26, 0.06, 0.03, 0.015, 0.01, 0.005}
+	openerOdds = []float64{0.43, 0.32, 0.13, 0.06, 0.03, 0.02, 0.01}
 	// keeperOdds[n] is the chance that n other answers must stay as they are.
-	keeperOdds = []float64{0.42, 0.26, 0.14, 0.08, 0.04, 0.025, 0.015, 0.01, 0.01}
+	keeperOdds = []float64{0.72, 0.18, 0.05, 0.02, 0.012, 0.008, 0.004, 0.003, 0.003}
 )
 
 const (
 	// onwardOdds is the chance that a gate lies on a known path besides that of
 	// its queries. This is how partial progress is followed, and two good
 	// policies are spliced.
-	onwardOdds = 0.5
+	onwardOdds = 0.35
+	// reachOdds is the chance that a gate's queries are asked only on the paths
+	// where they have been seen.
+	reachOdds = 0.6
+	// anyOdds is the chance that other answers would open a gate as well.
+	anyOdds = 0.7
+	// nearOdds is the chance that a gate's next opener is within nearBy offers
+	// of its first: facts that are weighed together are gathered together.
+	nearOdds, nearBy = 0.3, 8
 	// startOdds is the chance that a gate needs the user's policy.
 	startOdds = 0.85
-	// A run refutes a guess but for these odds, if its trace is partial or the
+	// A run refutes a guess but for these odds, if it was cut short or the
 	// sample is noisy.
 	partialOdds = 0.5
 	noiseOdds   = 0.05
@@ -45,12 +53,15 @@ const (
 // A guesser draws gates from the prior, and keeps those that no run has opened.
 type guesser struct {
 	*blame
-	// first draws a gate's first opener, favouring those that are least tried.
+	// first draws a gate's only opener, favouring those that are least tried,
+	// and further draws those of a gate that has several.
 	first, further           lottery[*opener]
 	keepers                  lottery[place]
 	openerCount, keeperCount lottery[int]
-	start                    gate
-	past                     []pastRun
+	// mass is the sum of all openers' odds.
+	mass  float64
+	start gate
+	past  []pastRun
 }
 
 type pastRun struct {
@@ -61,13 +72,16 @@ type pastRun struct {
 
 func (s search) guesser(sp *space, rnd *rand.Rand) *guesser {
 	g := &guesser{blame: s.blame(sp, rnd)}
+	sway := g.sway()
 	for _, o := range sp.openers {
+		o.odds *= sway[o.slot]
+		g.mass += o.odds
 		g.first.add(o, o.odds*freshness(o))
 		g.further.add(o, o.odds*math.Sqrt(o.worth))
 	}
 	for i, slot := range sp.slots {
 		for option := 1; option < len(slot.rules); option++ {
-			g.keepers.add(place{i, uint8(option)}, (0.1+slot.weight)*slot.blocks[option]/float64(len(slot.rules)-1))
+			g.keepers.add(place{i, uint8(option)}, sway[i]*(0.1+slot.weight)*slot.blocks[option]/float64(len(slot.rules)-1))
 		}
 	}
 	for n, chance := range openerOdds {
@@ -90,11 +104,11 @@ func (g *guesser) remember(run *history.Run) {
 			g.start = append(g.start, clause{g.byRule[id].slot, 1 << g.byRule[id].option})
 		}
 	}
-	survival := 0.0
+	survival, control := 0.0, g.h.Controls()[0]
 	switch {
 	case g.h.MindsTraps() && run.Traps != g.h.Traps():
 		return
-	case run.Error != "" || run.Partial:
+	case run.Error != "" || run.Partial || run.Crashed && !control.Crashed || run.TimedOut && !control.TimedOut:
 		survival = partialOdds
 	case g.h.Noisy():
 		survival = noiseOdds
@@ -108,40 +122,48 @@ func (g *guesser) guesses() []guess {
 		return nil
 	}
 	wanted := max(2500, 8*len(g.slots))
-	var guesses []guess
+	guesses := make([]guess, 0, wanted)
+	// The gates share one array, to spare the allocator.
+	clauses := make(gate, 0, 4*wanted)
 	var scratch gate
 	draws, share := 0, g.rnd.Float64()
 	for ; len(guesses) < wanted && draws < 5*wanted; draws++ {
 		// Steps of the golden ratio give each opener its share of draws, without luck.
 		_, share = math.Modf(share + math.Phi)
-		first := g.first.at(share)
+		further := g.openerCount.draw(g.rnd)
+		first, weight := g.further.at(share), g.mass
+		if further == 0 {
+			first = g.first.at(share)
+			weight = g.first.total / freshness(first)
+		}
 		scratch = scratch[:0]
-		due, possible := g.draw(&scratch, first)
+		due, possible := g.draw(&scratch, first, further)
 		if !possible {
 			continue
 		}
 		if survival := g.survival(scratch); survival > 0 {
-			guesses = append(guesses, guess{slices.Clone(scratch), survival / freshness(first), due && survival == 1})
+			clauses = append(clauses, scratch...)
+			guesses = append(guesses, guess{clauses[len(clauses)-len(scratch):], survival * weight, due && survival == 1})
 		}
 	}
 	for i := range guesses {
-		guesses[i].weight *= g.first.total / float64(draws)
+		guesses[i].weight /= float64(draws)
 	}
 	return guesses
 }
 
-// draw makes up a gate that needs the opener.
-func (g *guesser) draw(into *gate, first *opener) (due, possible bool) {
-	if !g.open(into, first) {
+// draw makes up a gate that needs the opener, and that many further ones.
+func (g *guesser) draw(into *gate, first *opener, further int) (due, possible bool) {
+	reach := g.rnd.Float64() < reachOdds
+	if !g.open(into, first, reach) {
 		return false, false
 	}
-	further := g.openerCount.draw(g.rnd)
 	due = first.worth >= strong || further == 0 && first.tries == 0 && first.worth > notable
 	for range further {
-		o := g.further.draw(g.rnd)
+		o := g.companion(first)
 		if !into.has(o.slot) {
 			due = due && o.worth >= strong
-			if !g.open(into, o) {
+			if !g.open(into, o, reach) {
 				return false, false
 			}
 		}
@@ -161,14 +183,26 @@ func (g *guesser) draw(into *gate, first *opener) (due, possible bool) {
 	return due, true
 }
 
-// open adds an opener to the gate, and what it takes for its query to be asked.
-func (g *guesser) open(into *gate, o *opener) bool {
-	allowed := options(1) << o.option
-	// Often any of several other answers will do, unless the sample named its own.
-	if !o.hinted && g.rnd.IntN(2) == 0 {
-		allowed |= options(g.rnd.Uint64()) & g.slots[o.slot].all() &^ normal
+// companion draws another opener for the same gate.
+func (g *guesser) companion(first *opener) *opener {
+	if g.rnd.Float64() < nearOdds {
+		near := g.openers[min(max(first.index+g.rnd.IntN(2*nearBy+1)-nearBy, 0), len(g.openers)-1)]
+		if g.rnd.Float64() < near.worth {
+			return near
+		}
 	}
-	if !into.and(clause{o.slot, allowed}) || !into.pass(g.gateOf(g.pathOf[o.query]), o.slot) {
+	return g.further.draw(g.rnd)
+}
+
+// open adds an opener to the gate and, with reach, what it takes for its query
+// to be asked.
+func (g *guesser) open(into *gate, o *opener, reach bool) bool {
+	allowed := options(1) << o.option
+	// A sample that has named the answer that it wants will take no other.
+	if slot := g.slots[o.slot]; !o.hinted && g.rnd.Float64() < anyOdds {
+		allowed |= options(g.rnd.Uint64()) & slot.all() &^ normal &^ slot.opposite(o.Rule.Op)
+	}
+	if !into.and(clause{o.slot, allowed}) || reach && !into.pass(g.gateOf(g.pathOf[o.query]), o.slot) {
 		return false
 	}
 	return !o.hinted || into.pass(g.gateOf(g.pathOf[o.hint]), o.slot)

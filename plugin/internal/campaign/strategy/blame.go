@@ -226,3 +226,29 @@ func (b *blame) widen(c clause) clause {
 	c.allowed = (c.allowed | guess&^slot.tried&^normal) & slot.all()
 	return c
 }
+
+// sway returns a factor for each slot's odds, which is 1 before it is tried. In
+// the gate models, a query that decides anything at all is ten times as likely
+// to decide hidden activity too, and about a third of the queries do.
+func (b *blame) sway() []float64 {
+	const boost, usual, draws = 6, 0.35, 8
+	inert := slices.Repeat([]float64{1}, len(b.slots))
+	for _, p := range b.all.items {
+		blamed := map[int]float64{}
+		for range draws {
+			for _, c := range b.gateOf(p) {
+				blamed[c.slot] += 1.0 / draws
+			}
+		}
+		for slot, share := range blamed {
+			inert[slot] *= 1 - share
+		}
+	}
+	sway := make([]float64, len(b.slots))
+	for i, slot := range b.slots {
+		untried := 1 - float64(slot.tried.count())/float64(len(slot.rules)-1)
+		deciding := 1 - inert[i]*(1-max(untried, 0)*usual)
+		sway[i] = (1 + boost*deciding) / (1 + boost*usual)
+	}
+	return sway
+}

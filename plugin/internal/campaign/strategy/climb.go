@@ -32,19 +32,27 @@ var leniencies = []float64{0.3, 0.1, 0, 0}
 // bestPoint returns the best of a few climbs, and the weight that it opens.
 func bestPoint(rnd *rand.Rand, slots int, guesses []guess) (best point, gain float64) {
 	c := climber{guesses: guesses, demands: make([][]demand, slots), unmet: make([]int, len(guesses)), at: make(point, slots)}
-	var starts lottery[gate]
+	counts, total := make([]int, slots), 0.0
+	for _, g := range guesses {
+		total += g.weight
+		for _, clause := range g.gate {
+			counts[clause.slot]++
+		}
+	}
+	for slot, count := range counts {
+		c.demands[slot] = make([]demand, 0, count)
+	}
 	for i, g := range guesses {
-		starts.add(g.gate, g.weight)
 		for _, clause := range g.gate {
 			c.demands[clause.slot] = append(c.demands[clause.slot], demand{i, clause.allowed})
 		}
 	}
 	const climbs = 3
 	for climb := range climbs {
-		c.reset(starts.draw(rnd))
+		c.reset(guesses[rnd.IntN(len(guesses))].gate)
 		for _, leniency := range leniencies[climb:] {
 			for _, slot := range rnd.Perm(slots) {
-				c.improve(slot, leniency, starts.total*ruleCost)
+				c.improve(slot, leniency, total*ruleCost)
 			}
 		}
 		if opened := c.opened(); opened > gain {

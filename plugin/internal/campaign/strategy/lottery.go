@@ -2,7 +2,7 @@ package strategy
 
 import (
 	"math/rand/v2"
-	"slices"
+	"sort"
 )
 
 // A lottery draws items with odds in proportion to their weights.
@@ -26,6 +26,6 @@ func (l *lottery[T]) draw(rnd *rand.Rand) T { return l.at(rnd.Float64()) }
 
 // at returns the item at that share, from 0 to 1, of the total weight.
 func (l *lottery[T]) at(share float64) T {
-	i, _ := slices.BinarySearch(l.upTo, share*l.total)
-	return l.items[min(i, len(l.items)-1)]
+	mark := share * l.total
+	return l.items[sort.Search(len(l.upTo)-1, func(i int) bool { return l.upTo[i] >= mark })]
 }

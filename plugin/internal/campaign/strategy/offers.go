@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cape-multipath/multipath/feedback"
 	"github.com/cape-multipath/multipath/mutators"
@@ -16,6 +17,7 @@ import (
 type Offers struct {
 	h       *history.History
 	mutator mutators.Mutator
+	sample  string
 	asked   []*asked
 	byEvent map[history.Feature]*asked
 	// sites counts the sites that ask about each family and subject.
@@ -52,9 +54,9 @@ const (
 	strong = 0.5
 )
 
-// NewOffers returns an empty table.
-func NewOffers(h *history.History, mutator mutators.Mutator) *Offers {
-	return &Offers{h: h, mutator: mutator, byEvent: map[history.Feature]*asked{}, sites: map[[2]string]int{}}
+// NewOffers returns an empty table for the sample of that file name.
+func NewOffers(h *history.History, mutator mutators.Mutator, sample string) *Offers {
+	return &Offers{h: h, mutator: mutator, sample: sample, byEvent: map[history.Feature]*asked{}, sites: map[[2]string]int{}}
 }
 
 // Warnings tells of any failure of the mutator.
@@ -69,8 +71,11 @@ func (o *Offers) Warnings() []string {
 // has taken in. It fails only if the context ends.
 func (o *Offers) Learn(ctx context.Context, trace *feedback.Trace) error {
 	for _, q := range trace.Queries {
-		// No rule can answer a query that passes by the hooks.
-		if !q.LogOnly {
+		// No rule can answer a query that passes by the hooks. And with its own
+		// file changed, a script or an installer would be another sample.
+		name := q.Subject[strings.LastIndexAny(q.Subject, `\/`)+1:]
+		own := q.Real.Found && name != q.Subject && name != "" && strings.EqualFold(name, o.sample)
+		if !q.LogOnly && !own {
 			o.learn(ctx, q)
 		}
 	}

@@ -74,7 +74,7 @@ func (s adaptive) failActions(groups []*history.Group) *history.Plan {
 // pin returns the rule that fails an action, if it has not failed by itself.
 func (s adaptive) pin(event history.Feature) (policy.Rule, bool) {
 	action := s.h.Action(event)
-	if action == nil || !action.Effect.Conspicuous() || action.Failed || action.LogOnly || s.h.Name(event) != event && !s.h.Random(event) {
+	if action == nil || !action.Effect.Conspicuous() || action.Failed || action.LogOnly || action.Indirect || s.h.Name(event) != event && !s.h.Random(event) {
 		return policy.Rule{}, false
 	}
 	pin := policy.Rule{Family: catalog.Calls, Subject: action.Target, Op: policy.Perturb, Value: "error"}

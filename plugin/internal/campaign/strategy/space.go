@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/cape-multipath/multipath/mutators/policy"
@@ -64,6 +65,8 @@ type opener struct {
 	worth, odds float64
 	// tries counts the runs that were given the rule.
 	tries int
+	// index is its place among the openers, which are in the order of their queries.
+	index int
 }
 
 const (
@@ -76,6 +79,8 @@ const (
 	// fatigue is the number of a slot's guesses that must fail to halve the
 	// odds of the next: the sample probably does not care.
 	fatigue = 6.0
+	// priorTrust flattens the priors, which come from a few dozen families.
+	priorTrust = 0.7
 )
 
 func (s search) space() *space {
@@ -100,6 +105,7 @@ func (s search) space() *space {
 		for _, offer := range a.offers {
 			if o := s.opener(sp, a, offer); o != nil {
 				o.tries = tries[o.place]
+				o.index = len(sp.openers)
 				sp.openers = append(sp.openers, o)
 			}
 		}
@@ -133,7 +139,7 @@ func (s search) opener(sp *space, a *asked, offer *offer) *opener {
 	o.odds = o.worth
 	prior := s.Priors.of(a.API, offer.Rule.Op)
 	if !offer.hinted {
-		o.odds *= prior.Opens / (1 + float64(max(slot.tried.count()-2, 0))/fatigue)
+		o.odds *= math.Pow(prior.Opens, priorTrust) / (1 + float64(max(slot.tried.count()-2, 0))/fatigue)
 	}
 	slot.blocks[o.option] = prior.Blocks
 	slot.weight = max(slot.weight, o.worth)
@@ -213,4 +219,16 @@ func (g *gate) and(c clause) bool {
 	}
 	*g = append(*g, c)
 	return c.allowed != 0
+}
+
+// opposite returns the options that answer no where the operator answers yes,
+// or the reverse.
+func (s *slot) opposite(op policy.Op) options {
+	var found options
+	for option, rule := range s.rules[1:] {
+		if op == policy.Succeed && rule.Op == policy.Fail || op == policy.Fail && rule.Op == policy.Succeed {
+			found |= 2 << option
+		}
+	}
+	return found
 }
