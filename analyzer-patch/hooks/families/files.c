@@ -23,6 +23,19 @@ static uint64_t own_work_key(const WCHAR *path) { return text_hash(hash_word(HAS
 
 bool file_is_own_work(const WCHAR *path) { return trace_seen(own_work_key(path)); }
 
+/* The sample's own image, or the script or DLL that its host was started with. A machine
+ * on which that is missing or holds something else is no machine that it could run on. */
+static bool is_sample(const WCHAR *path)
+{
+    Text text;
+    if (module_at(peb()->image)->owner != OWNER_INTERPRETER)
+        return text_equal(path, text_read_unicode(text, &peb()->parameters->image_path));
+    for (const WCHAR *word = text_read_unicode(text, &peb()->parameters->command_line); *word; word++)
+        if (text_after(word, path) && text_find(text_leaf(path), '.'))
+            return true;
+    return false;
+}
+
 static void note_change(const WCHAR *path)
 {
     rules_spend(FAMILY_FILE, path);
@@ -36,7 +49,7 @@ void file_report(Call *call, const WCHAR *path, bool found, const Rule *rule, bo
     const Rule *twin = rule && rule->family == FAMILY_CONTENTS ? rule_for(call, FAMILY_FILE, path) : NULL;
     if (twin)
         report_applied(twin);
-    if (rule || !file_is_own_work(path))
+    if (rule || !(file_is_own_work(path) || (found && report_wanted(call, FAMILY_FILE, path) && is_sample(path))))
         report_query(call, (Query){FAMILY_FILE, path, .real = ANSWER_FOUND(found), .rule = rule, .incidental = incidental});
 }
 
@@ -189,7 +202,7 @@ uint64_t file_read(Call *call)
     if (!handle_name(arg_pointer(call, 0), HANDLE_FILE, path))
         return call_real(call);
     const NTSTATUS status = call_perturbed(call, path);
-    if (status != STATUS_SUCCESS || path_is_device(path) || file_is_own_work(path) || !report_wanted(call, FAMILY_CONTENTS, path))
+    if (status != STATUS_SUCCESS || path_is_device(path) || file_is_own_work(path) || !report_wanted(call, FAMILY_CONTENTS, path) || is_sample(path))
         return status;
 
     const BYTE *bytes = arg_pointer(call, 5);

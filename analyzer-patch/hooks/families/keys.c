@@ -250,7 +250,7 @@ uint64_t key_create(Call *call)
     if (!subject_of(key.subject, arg_pointer(call, 2)))
         return call_real(call);
     if (text_find(key.subject, '\\') && perturb_refuses(call, key.subject, &status)) {
-        report_action(call, EFFECT_KEY_CREATE, key.subject, NULL, true);
+        registry_report(call, EFFECT_KEY_CREATE, key.subject, NULL, true);
         return status;
     }
 
@@ -270,12 +270,12 @@ uint64_t key_create(Call *call)
     const bool learns = first == call ? wanted != NULL : first->api->arg_count >= 9 && first->args[8];
     report_key(call, &key, status, !learns);
     if (NT_SUCCESS(status) && disposition == REG_CREATED_NEW_KEY) {
-        report_action(call, EFFECT_KEY_CREATE, key.subject, NULL, false);
+        registry_report(call, EFFECT_KEY_CREATE, key.subject, NULL, false);
         rules_spend(FAMILY_KEY, key.subject);
         if (key.rule && key.rule->subject.size)
             rule_mark(key.rule, RULE_SPENT);
     } else if (status == STATUS_ACCESS_DENIED) {
-        report_action(call, EFFECT_KEY_CREATE, key.subject, NULL, true);
+        registry_report(call, EFFECT_KEY_CREATE, key.subject, NULL, true);
     }
     return status;
 }
@@ -287,7 +287,7 @@ uint64_t key_delete(Call *call)
     const bool known = key_subject(subject, arg_pointer(call, 0));
     const NTSTATUS status = known ? call_perturbed(call, subject) : call_real(call);
     if (known)
-        report_action(call, EFFECT_KEY_DELETE, subject, NULL, !NT_SUCCESS(status));
+        registry_report(call, EFFECT_KEY_DELETE, subject, NULL, !NT_SUCCESS(status));
     if (known && NT_SUCCESS(status))
         rules_spend(FAMILY_KEY, subject);
     return status;

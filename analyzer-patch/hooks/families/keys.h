@@ -14,4 +14,11 @@ HANDLE key_make(const WCHAR *subject, ACCESS_MASK view, bool *made);
 /* Whether the sample must not see the key. Sets rule where one says so. */
 bool key_is_hidden(Call *call, const WCHAR *subject, const Rule **rule);
 
+/* Records a change, unless it is a library's upkeep of its own settings. */
+static inline void registry_report(Call *call, const char *effect, const WCHAR *target, const WCHAR *detail, bool failed)
+{
+    if (!call->indirect)
+        report_action(call, effect, target, detail, failed);
+}
+
 void keys_prepare(void);

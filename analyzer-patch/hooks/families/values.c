@@ -180,7 +180,7 @@ uint64_t value_set(Call *call)
             text_add_number(detail, data.number);
         rules_spend(FAMILY_VALUE, subject);
     }
-    report_action(call, EFFECT_VALUE_SET, subject, detail, !NT_SUCCESS(status));
+    registry_report(call, EFFECT_VALUE_SET, subject, detail, !NT_SUCCESS(status));
     return status;
 }
 
@@ -198,6 +198,6 @@ uint64_t value_delete(Call *call)
         report_applied(rule);
     if (NT_SUCCESS(status))
         rules_spend(FAMILY_VALUE, subject);
-    report_action(call, EFFECT_VALUE_DELETE, subject, NULL, !NT_SUCCESS(status));
+    registry_report(call, EFFECT_VALUE_DELETE, subject, NULL, !NT_SUCCESS(status));
     return status;
 }
