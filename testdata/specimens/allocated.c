@@ -1,8 +1,8 @@
 // ci: search
 // Runs its gate from allocated memory, at another address each time.
 #define _CRT_RAND_S
-#include <stdlib.h>
 #include "emit.h"
+#include <stdlib.h>
 
 int main(void)
 {

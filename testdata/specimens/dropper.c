@@ -1,7 +1,7 @@
 // Starts a copy of itself under a random name. The copy deletes the original, and holds the gate.
 #define _CRT_RAND_S
-#include <stdlib.h>
 #include "specimen.h"
+#include <stdlib.h>
 
 int main(int argc, char **argv)
 {

@@ -1,7 +1,7 @@
 // Falls back to another file when a write to a file with a random name fails.
 #define _CRT_RAND_S
-#include <stdlib.h>
 #include "specimen.h"
+#include <stdlib.h>
 
 int main(void)
 {

@@ -1,10 +1,27 @@
 package catalog
 
 import (
+	"flag"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
 )
+
+var update = flag.Bool("update", false, "write docs/apis.md")
+
+func TestPageIsCurrent(t *testing.T) {
+	const file = "../../docs/apis.md"
+	if *update {
+		require.NoError(t, os.WriteFile(file, []byte(wholePage()), 0o644))
+	}
+	written, err := os.ReadFile(file)
+	require.NoError(t, err)
+	require.Equal(t, wholePage(), string(written), "run: go test ./mutators/catalog -update")
+}
 
 var operators = map[Shape]string{
 	Presence: "`succeed`, `fail`",
@@ -18,8 +35,7 @@ var operators = map[Shape]string{
 	Call:     "`perturb`",
 }
 
-// Page returns docs/apis.md.
-func Page() string {
+func wholePage() string {
 	var page strings.Builder
 	page.WriteString("# Families and APIs\n\n" +
 		"This page is generated from `mutators/catalog` by `go test ./mutators/catalog -update`. " +
