@@ -191,7 +191,7 @@ static void actions(void)
 
 	HANDLE copy;
 	file = CreateFileA("C:\\Forged\\filled.txt", GENERIC_READ | DELETE, 0, NULL, OPEN_EXISTING, 0, NULL);
-	CHECK(DuplicateHandle(GetCurrentProcess(), file, GetCurrentProcess(), &copy, 0, FALSE, DUPLICATE_SAME_ACCESS | DUPLICATE_CLOSE_SOURCE));
+	CHECK(!(NTSTATUS)API("ntdll", "NtDuplicateObject")(GetCurrentProcess(), file, GetCurrentProcess(), &copy, 0, 0, DUPLICATE_SAME_ACCESS | DUPLICATE_CLOSE_SOURCE));
 	CHECK(!(NTSTATUS)API("ntdll", "NtReadFile")(copy, NULL, NULL, NULL, &io, &byte, 1, &start, NULL) && byte == 'f');
 	CHECK(!NtSetInformationFile(copy, &io, &remove, sizeof remove, FileDispositionInformation) && closed(copy));
 	agree("C:\\Forged\\filled.txt", FALSE);

@@ -6,24 +6,30 @@
 enum { MAX_IMPORTS = 256 };
 #define GRAFT_MAGIC 0x7466617267706d00ull
 
+#ifdef _WIN64
+#define DLL_NAME L"multipath64.dll"
+#define OTHER_LAUNCHER L"launch32.exe"
+#else
+#define DLL_NAME L"multipath32.dll"
+#define OTHER_LAUNCHER L"launch64.exe"
+#endif
+
 /* What is written above the target's image. Its import directory then points at imports. */
 typedef struct {
     uint64_t magic;
     IMAGE_DATA_DIRECTORY old_imports, old_bound_imports;
-    uint64_t lookup[2], addresses[2];
+    UINT_PTR lookup[2], addresses[2];
     char dll[TEXT_MAX];
     IMAGE_IMPORT_DESCRIPTOR imports[MAX_IMPORTS + 2];
 } Graft;
 
-static bool is_64_bit(HANDLE process)
+static bool has_our_bitness(HANDLE process)
 {
     BOOL emulated = FALSE, we_are_emulated = FALSE;
     IsWow64Process(process, &emulated);
     IsWow64Process(THIS_PROCESS, &we_are_emulated);
-    return !emulated && (sizeof(void *) == 8 || we_are_emulated);
+    return !emulated == !we_are_emulated;
 }
-
-static WCHAR *dll_path(Text path, bool wide) { return text_join(path, home_folder, wide ? L"multipath64.dll" : L"multipath32.dll"); }
 
 static bool read_from(HANDLE process, const void *at, void *to, SIZE_T size) { return ReadProcessMemory(process, at, to, size, NULL); }
 
@@ -35,16 +41,12 @@ static bool write_to(HANDLE process, void *at, const void *from, SIZE_T size)
 }
 
 /* The image that the process is about to run, which a hollowing parent has replaced by now. */
-static BYTE *image_of(HANDLE process, bool wide)
+static BYTE *image_of(HANDLE process)
 {
     PROCESS_BASIC_INFORMATION basics;
-    BYTE *image = NULL, *peb32 = NULL;
-    if (sizeof(void *) == 8 && !wide) {
-        sys_NtQueryInformationProcess(process, ProcessWow64Information, &peb32, sizeof peb32, NULL);
-        read_from(process, peb32 + 8, &image, sizeof(uint32_t));
-    } else if (NT_SUCCESS(sys_NtQueryInformationProcess(process, ProcessBasicInformation, &basics, sizeof basics, NULL))) {
+    BYTE *image = NULL;
+    if (NT_SUCCESS(sys_NtQueryInformationProcess(process, ProcessBasicInformation, &basics, sizeof basics, NULL)))
         read_from(process, &((Peb *)basics.PebBaseAddress)->image, &image, sizeof image);
-    }
     return image;
 }
 
@@ -59,14 +61,13 @@ static BYTE *allocate_above(HANDLE process, BYTE *image)
     return NULL;
 }
 
-static bool graft(HANDLE process, bool wide)
+static bool graft(HANDLE process)
 {
     IMAGE_DOS_HEADER dos;
-    BYTE *image = image_of(process, wide);
+    BYTE *image = image_of(process);
     if (!image || !read_from(process, image, &dos, sizeof dos))
         return false;
-    IMAGE_DATA_DIRECTORY *directories = (void *)(image + dos.e_lfanew + (wide ? offsetof(IMAGE_NT_HEADERS64, OptionalHeader.DataDirectory)
-                                                                              : offsetof(IMAGE_NT_HEADERS32, OptionalHeader.DataDirectory)));
+    IMAGE_DATA_DIRECTORY *directories = ((IMAGE_NT_HEADERS *)(image + dos.e_lfanew))->OptionalHeader.DataDirectory;
     Graft new = {.magic = GRAFT_MAGIC};
     BYTE *place = allocate_above(process, image);
     if (!place || !read_from(process, directories + IMAGE_DIRECTORY_ENTRY_IMPORT, &new.old_imports, sizeof new.old_imports) ||
@@ -75,8 +76,8 @@ static bool graft(HANDLE process, bool wide)
 
     Text path;
     const DWORD offset = (DWORD)(place - image);
-    text_write(new.dll, sizeof new.dll, dll_path(path, wide), false);
-    new.lookup[0] = new.addresses[0] = (wide ? IMAGE_ORDINAL_FLAG64 : IMAGE_ORDINAL_FLAG32) | 1;
+    text_write(new.dll, sizeof new.dll, text_join(path, home_folder, DLL_NAME), false);
+    new.lookup[0] = new.addresses[0] = IMAGE_ORDINAL_FLAG | 1;
     new.imports[0] = (IMAGE_IMPORT_DESCRIPTOR){.OriginalFirstThunk = offset + offsetof(Graft, lookup),
                                                .Name = offset + offsetof(Graft, dll),
                                                .FirstThunk = offset + offsetof(Graft, addresses)};
@@ -92,7 +93,7 @@ static bool graft(HANDLE process, bool wide)
            write_to(process, directories + IMAGE_DIRECTORY_ENTRY_IMPORT, &imports, sizeof imports);
 }
 
-/* A 32-bit process cannot reach a 64-bit one's memory, so the 64-bit launcher does it. */
+/* A process of the other bitness is left to the launcher that shares its layout. */
 static bool graft_through_launcher(HANDLE process)
 {
     Text launcher, command;
@@ -100,7 +101,7 @@ static bool graft_through_launcher(HANDLE process)
     PROCESS_INFORMATION helper;
     DWORD code = 1;
     text_add_number(text_set(command, L"launch --graft "), process_id(process));
-    if (!CreateProcessW(text_join(launcher, home_folder, L"launch64.exe"), command, NULL, NULL, FALSE, DETACHED_PROCESS, NULL, NULL, &startup, &helper))
+    if (!CreateProcessW(text_join(launcher, home_folder, OTHER_LAUNCHER), command, NULL, NULL, FALSE, DETACHED_PROCESS, NULL, NULL, &startup, &helper))
         return false;
     WaitForSingleObject(helper.hProcess, INFINITE);
     GetExitCodeProcess(helper.hProcess, &code);
@@ -109,11 +110,7 @@ static bool graft_through_launcher(HANDLE process)
     return code == 0;
 }
 
-bool inject_before_start(HANDLE process)
-{
-    const bool wide = is_64_bit(process);
-    return wide && sizeof(void *) == 4 ? graft_through_launcher(process) : graft(process, wide);
-}
+bool inject_before_start(HANDLE process) { return has_our_bitness(process) ? graft(process) : graft_through_launcher(process); }
 
 void inject_restore_headers(void)
 {
@@ -130,9 +127,8 @@ bool inject_running(HANDLE process)
 {
     enum { PATIENCE_MS = 5000 };
     Text path;
-    const bool wide = sizeof(void *) == 8;
-    void *copy = is_64_bit(process) == wide ? VirtualAllocEx(process, NULL, sizeof path, MEM_COMMIT, PAGE_READWRITE) : NULL;
-    if (!copy || !WriteProcessMemory(process, copy, dll_path(path, wide), sizeof path, NULL))
+    void *copy = has_our_bitness(process) ? VirtualAllocEx(process, NULL, sizeof path, MEM_COMMIT, PAGE_READWRITE) : NULL;
+    if (!copy || !WriteProcessMemory(process, copy, text_join(path, home_folder, DLL_NAME), sizeof path, NULL))
         return false;
     /* kernel32 has one address in all processes of one bitness, and our own imports are not redirected. */
     HANDLE thread = CreateRemoteThread(process, NULL, 0, (LPTHREAD_START_ROUTINE)(void *)LoadLibraryW, copy, 0, NULL);

@@ -12,6 +12,24 @@ static void *allocate_at(void *place, SIZE_T size)
     return NT_SUCCESS(sys_NtAllocateVirtualMemory(THIS_PROCESS, &place, 0, &size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE)) ? place : NULL;
 }
 
+/* Whether another process keeps some module's stubs there. */
+static bool is_promised(const void *place)
+{
+    for (ULONG i = 0; i < (ULONG)run_state->placement_count && i < COUNT(run_state->placements); i++)
+        if (run_state->placements[i].stubs == (UINT_PTR)place)
+            return true;
+    return false;
+}
+
+/* From the far end of a gap, so as not to take the next DLL's preferred place. */
+static void *allocate_in(BYTE *gap, SIZE_T room, SIZE_T size)
+{
+    for (BYTE *place = gap + ((room - size) & -(UINT_PTR)GRANULE); room >= size && place >= gap; place -= GRANULE)
+        if (!is_promised(place))
+            return allocate_at(place, size);
+    return NULL;
+}
+
 static void *allocate_above(const Module *module, SIZE_T size)
 {
     MEMORY_BASIC_INFORMATION region;
@@ -20,10 +38,7 @@ static void *allocate_above(const Module *module, SIZE_T size)
         at = (BYTE *)(((UINT_PTR)at + GRANULE - 1) & -(UINT_PTR)GRANULE);
         if (!NT_SUCCESS(sys_NtQueryVirtualMemory(THIS_PROCESS, at, 0, &region, sizeof region, NULL)))
             break;
-        /* The far end of a gap, so as not to take the next DLL's preferred place. */
-        void *block = region.State == MEM_FREE && region.RegionSize >= size
-                          ? allocate_at(at + ((min(region.RegionSize, FAR_ENOUGH) - size) & -(UINT_PTR)GRANULE), size)
-                          : NULL;
+        void *block = region.State == MEM_FREE ? allocate_in(at, min(region.RegionSize, FAR_ENOUGH), size) : NULL;
         if (block)
             return block;
     }

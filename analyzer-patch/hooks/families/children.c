@@ -14,9 +14,6 @@ enum { THREAD_STARTS_SUSPENDED = 1 };
  * parent that hollows its child would throw away an image that we had changed. */
 static HANDLE volatile unborn[64];
 
-/* Windows starts these by itself, for a console or after a crash. */
-static const WCHAR *const bystanders[] = {L"conhost.exe", L"werfault.exe"};
-
 WCHAR *process_name(Text name, HANDLE process)
 {
     struct {
@@ -53,14 +50,14 @@ static void record_child(HANDLE process)
     line_end(&line);
 }
 
-static bool is_bystander(HANDLE process)
+/* Our own launcher, and what Windows starts by itself for a console or after a crash. */
+static bool is_bystander(const Call *call)
 {
-    Text name;
-    process_name(name, process);
-    for (size_t i = 0; i < COUNT(bystanders); i++)
-        if (text_equal(name, bystanders[i]))
-            return true;
-    return false;
+    Text path;
+    const WCHAR *name = text_leaf(text_read_unicode(path, &((ProcessParameters *)arg_pointer(call, 8))->image_path));
+    if (text_below(path, home_folder))
+        return true;
+    return call->origin == ORIGIN_FOREIGN && in_windows_folder(path) && (text_equal(name, L"conhost.exe") || text_equal(name, L"werfault.exe"));
 }
 
 static void expect_birth(HANDLE process)
@@ -99,7 +96,7 @@ uint64_t child_create(Call *call)
         return status;
 
     const HANDLE process = *(HANDLE *)arg_pointer(call, 0), thread = *(HANDLE *)arg_pointer(call, 1);
-    if (!is_bystander(process) && run_enrol(process, ROLE_STARTED))
+    if (!is_bystander(call) && run_enrol(process, ROLE_STARTED))
         expect_birth(process);
     if (!suspended) {
         before_running(process_id(process));

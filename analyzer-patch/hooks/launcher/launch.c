@@ -32,7 +32,7 @@ static int refuse(const WCHAR *why)
     return DID_NOT_START;
 }
 
-static int graft_for_32_bit_parent(const WCHAR *digits)
+static int graft_for_other_bitness(const WCHAR *digits)
 {
     DWORD pid = 0;
     for (; *digits; digits++)
@@ -107,7 +107,7 @@ static int launch(void)
 
     const WCHAR *rest = next_word(next_word(GetCommandLineW(), word), word);
     if (text_equal(word, L"--graft"))
-        return graft_for_32_bit_parent(rest);
+        return graft_for_other_bitness(rest);
     ExpandEnvironmentStringsW(word, folder, TEXT_MAX);
     text_write(command, MAX_COMMAND, rest, true);
     return run(folder, command);

@@ -70,7 +70,7 @@ func TestTraceGrowsWithDistinctQueries(t *testing.T) {
 	}
 	few := size(10, 1)
 	assert.Equal(t, few, size(2000, 1))
-	assert.Greater(t, size(2000, 100), few+99)
+	assert.Equal(t, few+99, size(2000, 100))
 
 	// A site's subjects are capped, with a warning, and later sites still have room.
 	capped := run(t, probe, 64, withArguments("2000 2000"))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -125,5 +126,5 @@ func apisInWine(t *testing.T) []string {
 	out, err := onWine(t, "testdata/probes/exported.c", 64).Execute(t.Context(), wine.Job{Files: map[string][]byte{`C:\wanted`: []byte(wanted.String())}})
 	require.NoError(t, err)
 	require.Contains(t, out.Stdout, "CreateFileW")
-	return strings.Fields(out.Stdout)
+	return slices.Compact(strings.Fields(out.Stdout))
 }
