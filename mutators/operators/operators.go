@@ -6,6 +6,7 @@ package operators
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	"github.com/cape-multipath/multipath/mutators"
@@ -77,10 +78,19 @@ func (m *builtIn) offer(family *catalog.Family, q policy.Query) []mutators.Offer
 
 // Advice tells an operator how to make the rule true of a real guest.
 func Advice(rule policy.Rule) string {
-	if family := catalog.FamilyNamed(rule.Family); family != nil {
-		return family.Advice
+	family := catalog.FamilyNamed(rule.Family)
+	if family == nil {
+		return ""
 	}
-	return ""
+	if family.Shape == catalog.Object && rule.Subject != "" {
+		switch thing := fmt.Sprintf(family.Noun, rule.Subject); rule.Op {
+		case policy.Succeed:
+			return "have " + thing + " in place when you take the snapshot"
+		case policy.Fail:
+			return "get rid of " + thing + " before you take the snapshot"
+		}
+	}
+	return family.Advice
 }
 
 func (d *draft) presence() {

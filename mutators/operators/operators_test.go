@@ -135,6 +135,8 @@ func TestOtherOffers(t *testing.T) {
 	assert.Empty(t, offered(t, m, query(catalog.Calls, "f", "")))
 	assert.Empty(t, offered(t, m, query("gate", "f", "")))
 	assert.Equal(t, "rename the guest", Advice(policy.Rule{Family: "computer"}))
+	assert.Contains(t, Advice(policy.Rule{Family: "mutex", Subject: "m", Op: policy.Succeed}), "have the mutex m in place")
+	assert.Contains(t, Advice(policy.Rule{Family: "file", Subject: `C:\a`, Op: policy.Fail}), `get rid of C:\a `)
 }
 
 func TestConstantsAreScaledToTheFamilysUnit(t *testing.T) {

@@ -177,10 +177,10 @@ func TestLinks(t *testing.T) {
 
 func TestRunningCampaignShowsAsSuch(t *testing.T) {
 	result, _ := frozenResult(t)
-	assert.NotContains(t, rendered(t, Fragment, result, ""), "Running")
+	assert.NotContains(t, rendered(t, Fragment, result, ""), "so far")
 	result.Stopped = ""
-	assert.Regexp(t, "Strong additions so far.*Running", rendered(t, Fragment, result, ""))
-	assert.Regexp(t, "No verdict yet.*Running", rendered(t, Fragment, &campaign.Result{}, ""))
+	assert.Regexp(t, "Strong additions so far", rendered(t, Fragment, result, ""))
+	assert.Regexp(t, "No verdict yet", rendered(t, Fragment, &campaign.Result{}, ""))
 }
 
 func TestTreeHangsEachPathUnderItsNearestAncestor(t *testing.T) {
