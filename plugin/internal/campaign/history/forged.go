@@ -123,7 +123,7 @@ func derived(a, b *event) bool {
 	}
 	others := words(b.text)
 	for i, word := range words(a.text) {
-		if word != others[i] && !(computed(word) && computed(others[i])) {
+		if word != others[i] && (!computed(word) || !computed(others[i])) {
 			return false
 		}
 	}

@@ -14,11 +14,12 @@ type pfuzzer struct{ search }
 
 // The paper gives the order of these, and not their values.
 const (
-	topRanked   = 2
-	topBonus    = 1.25
-	restPenalty = 0.75
-	topEnergy   = 2 * epochRuns
-	plainEnergy = epochRuns
+	mutationOdds = 0.75
+	topRanked    = 2
+	topBonus     = 1.25
+	restPenalty  = 0.75
+	topEnergy    = 2 * epochRuns
+	plainEnergy  = epochRuns
 	// epochTimeouts is an epoch's time limit, counted in runs that took all of
 	// their time. A clock would make one seed give many campaigns.
 	epochTimeouts = 10
@@ -120,7 +121,7 @@ func pick(queue []*queued) *queued {
 	return best
 }
 
-// mutate tosses a coin for each query. On heads it draws one of the query's
+// mutate decides by chance for each query. To mutate, it draws one of the query's
 // operators, or the normal course if it has a rule, and then a value.
 func mutate(rnd *rand.Rand, p policy.Policy, queries []*asked) policy.Policy {
 	bySlot := map[string]policy.Rule{}
@@ -132,7 +133,7 @@ func mutate(rnd *rand.Rand, p policy.Policy, queries []*asked) policy.Policy {
 		set(rule.Slot(), rule)
 	}
 	for _, a := range queries {
-		if rnd.IntN(2) == 0 {
+		if rnd.Float64() >= mutationOdds {
 			continue
 		}
 		var ops []policy.Op
