@@ -117,7 +117,7 @@ func (c *call) inspect() reply {
 // isFact reports whether a file tells the sample something about the machine.
 func (c *call) isFact(f *file) bool {
 	_, own := c.changed[f.path]
-	return (!own || f.fresh) && f.process == 0 && f.path != c.sample.path && !plumbing(f.path) && facts[f.path] == nil
+	return (!own || f.fresh) && f.process == 0 && f.path != c.sample.path && !plumbing(f.path) && !housekeeping(f.path) && facts[f.path] == nil
 }
 
 func (c *call) askFile(f *file, folder bool) {
@@ -130,10 +130,11 @@ func (c *call) askFile(f *file, folder bool) {
 		}
 		q.forced = &policy.Answer{Found: exists(f.actual)}
 	}
-	if !c.isFact(f) {
+	// A shell looks up its folder, and every program that it is about to run.
+	if !c.isFact(f) || c.space().Installed() && (f.path == c.opened(unix.AT_FDCWD) || searchesPath(f.path) && !c.scriptLooksFor(f.path)) {
 		return
 	}
-	q.indirect = housekeeping(f.path) || c.space().Installed() && (searchesPath(f.path) || f.path == c.opened(unix.AT_FDCWD))
+	q.indirect = likelyIndirect(f.path)
 	// A rule on a subject that ends in a slash forges a folder.
 	if !q.real.Found && !q.indirect && (folder || f.folder || c.spec.kind == kindStat && c.wantsFolder(f.path)) {
 		q.subject += "/"
@@ -154,7 +155,7 @@ func (c *call) askContents(f *file) {
 	if f.place != nil {
 		c.applied(f.place.rule)
 	}
-	if !c.isFact(f) || housekeeping(f.path) || c.trace.seen[event{c.place().Site, familyContents, f.path}] {
+	if !c.isFact(f) || likelyIndirect(f.path) || c.trace.seen[event{c.place().Site, familyContents, f.path}] {
 		return
 	}
 	data := head(f.actual, shown)

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"bytes"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -164,13 +165,24 @@ func (s *supervisor) variables() []site.Reference {
 	return found
 }
 
+var lookUp = regexp.MustCompile(`(?:command\s+-v|which|type|hash|\s-[efx])\s+["']?([\w./+$-]+)`)
+
+// scriptLooksFor reports whether the script asks if a program is installed. Where
+// it asks through a variable, any program that it names may be meant.
+func (s *supervisor) scriptLooksFor(path string) bool {
+	name := []byte(filepath.Base(path))
+	return slices.ContainsFunc(lookUp.FindAllSubmatch(s.scriptText(), -1), func(match [][]byte) bool {
+		return bytes.HasSuffix(match[1], name) || match[1][0] == '$' && bytes.Contains(s.scriptText(), name)
+	})
+}
+
 // wantsFolder guesses whether the sample goes on to test that a path is a folder.
 func (c *call) wantsFolder(path string) bool {
 	if resume := c.place().Resume; resume != 0 {
 		return slices.Contains(c.space().ConstantsAfter(resume).Numbers, unix.S_IFDIR)
 	}
 	text := c.scriptText()
-	name := path[strings.LastIndexByte(path, '/')+1:]
+	name := filepath.Base(path)
 	if !bytes.Contains(text, []byte(name)) {
 		return false
 	}

@@ -48,7 +48,7 @@ func (c *call) askFolder(f *file) {
 	if !c.isFact(f) && filepath.Dir(f.path) != "/" {
 		return
 	}
-	q := question{family: familyFolder, subject: f.path, real: policy.Answer{Found: true}, indirect: housekeeping(f.path)}
+	q := question{family: familyFolder, subject: f.path, real: policy.Answer{Found: true}, indirect: likelyIndirect(f.path)}
 	q.items = func() []string {
 		folder, err := os.OpenFile(f.real, os.O_RDONLY|unix.O_DIRECTORY, 0)
 		if err != nil {

@@ -137,13 +137,20 @@ func plumbing(path string) bool {
 		"/dev/fd/", "/dev/tty", "/dev/pts/", "/proc/self/exe", "/proc/self/fd", "/proc/self/task")
 }
 
-// housekeeping reports whether libraries read a path for their own purposes.
+// housekeeping reports whether only libraries and interpreters read a path. A
+// rule on one breaks programs far more often than it opens a gate.
 func housekeeping(path string) bool {
-	return hasAnyPrefix(path, "/usr/lib/locale", "/usr/share/locale", "/usr/lib/x86_64-linux-gnu/", "/usr/share/zoneinfo",
-		"/usr/share/terminfo", "/lib/terminfo", "/etc/terminfo", "/etc/ld.so.", "/etc/localtime", "/etc/nsswitch.conf",
-		"/etc/host.conf", "/etc/resolv.conf", "/etc/gai.conf", "/etc/group", "/etc/selinux", "/sys/fs/selinux", "/selinux",
-		"/proc/filesystems", "/sys/kernel/mm/", "/proc/sys/vm/", "/proc/sys/kernel/ngroups_max", "/proc/sys/kernel/pid_max",
-		"/usr/lib/python", "/usr/local/lib/python", "/usr/share/perl", "/etc/perl")
+	return hasAnyPrefix(path, "/usr/lib/locale", "/usr/share/locale", "/usr/lib/x86_64-linux-gnu/gconv", "/usr/share/zoneinfo",
+		"/usr/share/terminfo", "/lib/terminfo", "/etc/terminfo", "/etc/nsswitch.conf", "/etc/host.conf", "/etc/gai.conf",
+		"/sys/kernel/mm/", "/sys/devices/system/node", "/proc/sys/vm/", "/proc/sys/kernel/ngroups_max",
+		"/proc/sys/kernel/pid_max", "/usr/lib/python", "/usr/local/lib/python", "/usr/bin/lib/python", "/usr/share/perl",
+		"/usr/lib/x86_64-linux-gnu/perl", "/etc/perl")
+}
+
+// likelyIndirect reports whether libraries read a path more often than samples do.
+func likelyIndirect(path string) bool {
+	return hasAnyPrefix(path, "/usr/lib/x86_64-linux-gnu/", "/etc/localtime", "/etc/resolv.conf", "/etc/group",
+		"/etc/selinux", "/sys/fs/selinux", "/selinux", "/proc/filesystems")
 }
 
 // searchesPath reports whether a path is a step in the search for a program that is installed.

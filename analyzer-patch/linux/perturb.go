@@ -284,6 +284,9 @@ func (c *call) silence() reply {
 			size += s.Size
 		}
 		return returns(int64(size))
+	case kindStat:
+		// Whatever lay in the buffer would differ from run to run.
+		return c.store(c.args[c.spec.buffer.at], make([]byte, c.spec.buffer.size), returns(0))
 	case kindDup:
 		return returns(int64(c.integer(1)))
 	case kindSeek:

@@ -163,7 +163,7 @@ var syscalls = map[int32]*spec{
 	unix.SYS_COPY_FILE_RANGE: {name: "copy_file_range", need: perturbing, answer: (*call).refuseCopy},
 	unix.SYS_LSEEK:           {name: "lseek", kind: kindSeek},
 	unix.SYS_CLOSE:           {name: "close", kind: kindClose},
-	unix.SYS_FSTAT:           {name: "fstat", kind: kindStat},
+	unix.SYS_FSTAT:           {name: "fstat", kind: kindStat, buffer: buffer{at: 1, size: statSize}},
 	unix.SYS_DUP:             {name: "dup", kind: kindDup},
 	unix.SYS_DUP2:            {name: "dup2", kind: kindDup},
 	unix.SYS_DUP3:            {name: "dup3", kind: kindDup},

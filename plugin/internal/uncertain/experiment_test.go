@@ -48,14 +48,18 @@ func withPrograms(t *testing.T, job Job) Job {
 
 // A tally sums the runs of some programs under one setting.
 type tally struct {
-	outcomes                         map[Outcome]int
-	runs, calls, eligible, perturbed int
+	outcomes                  map[Outcome]int
+	runs, eligible, perturbed int
+	// shares sums each run's share of all its calls, so that a long run counts once.
+	shares float64
 }
 
 func (t *tally) add(r *Result) {
 	t.outcomes[r.Outcome]++
 	t.runs++
-	t.calls, t.eligible, t.perturbed = t.calls+r.Calls, t.eligible+r.Eligible, t.perturbed+r.Perturbed
+	t.eligible += r.Eligible
+	t.perturbed += r.Perturbed
+	t.shares += float64(r.Perturbed) / float64(r.Calls)
 }
 
 func percent(part, whole int) string { return fmt.Sprintf("%.0f%%", 100*float64(part)/float64(whole)) }
@@ -78,7 +82,7 @@ func TestExperiment(t *testing.T) {
 			fmt.Printf("| %s | %s | %s | %s | %s | %.1f%% | %.1f%% |\n",
 				map[bool]string{false: "non-intrusive", true: "intrusive"}[s.Intrusive], []string{"10%", "50%", "dynamic"}[i%3],
 				percent(sum.outcomes[Succeeded], sum.runs), percent(sum.outcomes[Hampered], sum.runs), percent(sum.outcomes[Crashed], sum.runs),
-				100*float64(sum.perturbed)/float64(sum.eligible), 100*float64(sum.perturbed)/float64(sum.calls))
+				100*float64(sum.perturbed)/float64(sum.eligible), 100*sum.shares/float64(sum.runs))
 		}
 		fmt.Println("\n| succeeded | 10% | 50% | dynamic | intrusive 10% | 50% | dynamic |\n|---|--:|--:|--:|--:|--:|--:|")
 		for p, command := range commands {

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cape-multipath/multipath/mutators/policy"
+	"github.com/cape-multipath/multipath/plugin/internal/testkit"
 )
 
 func TestStrategies(t *testing.T) {
@@ -72,6 +73,9 @@ func TestPinnedRulesRepeatRandomOnes(t *testing.T) {
 func TestRatesAndReplayAcrossThreadsAndChildren(t *testing.T) {
 	t.Parallel()
 	for _, threshold := range []float64{0.1, 0.5} {
+		if threshold == 0.5 && !testkit.All() {
+			continue
+		}
 		rule := random("/tmp/data", policy.Random{Seed: 5, Threshold: threshold, Intrusive: true})
 		stdout := probe(t, dynamic, "rates", rule).Stdout
 		var short [4]float64

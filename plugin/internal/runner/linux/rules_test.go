@@ -71,8 +71,11 @@ func TestQueriesKeepTheRealAnswer(t *testing.T) {
 	assert.Equal(t, []string{"user"}, queries(trace, "folder", "/home")[0].Real.Items)
 	for _, q := range trace.Queries {
 		assert.NotContains(t, q.Subject, "libc.so", "the loader's work is left alone")
-		assert.True(t, q.Indirect || !strings.Contains(q.Subject, "locale"), q.Subject)
+		assert.NotContains(t, q.Subject, "locale", "and so is libc's")
 	}
+	trace = shell(t, "command -v id && cat /dev/null")
+	assert.Len(t, queries(trace, "file", "/usr/bin/id"), 1)
+	assert.Empty(t, queries(trace, "file", "/usr/bin/cat"))
 }
 
 func TestClocksMoveTogether(t *testing.T) {

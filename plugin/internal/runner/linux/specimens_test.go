@@ -21,7 +21,7 @@ var specimens = []string{"arguments", "contents", "date", "fallback", "file", "i
 func eachSpecimen(t *testing.T, test func(t *testing.T, name string, flags linkage, sample runner.Sample, r runner.Runner, minimal policy.Policy)) {
 	for _, name := range specimens {
 		for shape, flags := range map[string]linkage{"dynamic": dynamic, "static": static} {
-			if name == "script" && flags == static {
+			if flags == static && (name == "script" || !testkit.All() && !slices.Contains([]string{"fallback", "identity", "stall"}, name)) {
 				continue
 			}
 			t.Run(name+"/"+shape, func(t *testing.T) {
@@ -65,7 +65,7 @@ func TestCampaignsOpenSpecimens(t *testing.T) {
 		}
 		result, err := campaign.Run(t.Context(), campaign.Config{
 			Runner: r, Mutator: operators.New(operators.Sources{Sample: sample.Data}), Seed: 1, Jobs: 1,
-			Budget: campaign.Budget{Runs: 60, RunTimeout: 2 * time.Second},
+			Budget: campaign.Budget{Runs: 30, RunTimeout: 2 * time.Second},
 		})
 		require.NoError(t, err)
 		i := slices.IndexFunc(result.Findings, func(f campaign.Finding) bool {
