@@ -155,7 +155,7 @@ func (c *call) askContents(f *file) {
 	if f.place != nil {
 		c.applied(f.place.rule)
 	}
-	if !c.isFact(f) || likelyIndirect(f.path) || c.trace.seen[event{c.place().Site, familyContents, f.path}] {
+	if !c.isFact(f) || likelyIndirect(f.path) || searchesPath(f.path) || c.trace.seen[event{c.place().Site, familyContents, f.path}] {
 		return
 	}
 	data := head(f.actual, shown)
