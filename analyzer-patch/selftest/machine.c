@@ -35,3 +35,18 @@ QUESTION(processes, "processes")
     CloseHandle(snapshot);
     say_whether(answer, seen);
 }
+
+QUESTION(cpus, "cpus")
+{
+    SYSTEM_INFO system;
+    GetSystemInfo(&system);
+    say_number(answer, system.dwNumberOfProcessors);
+}
+
+QUESTION(memory, "memory")
+{
+    MEMORYSTATUSEX memory = {.dwLength = sizeof memory};
+    GlobalMemoryStatusEx(&memory);
+    /* To the nearest GB, since Windows leaves out what the hardware reserves. */
+    say_number(answer, ((memory.ullTotalPhys >> 20) + 512) / 1024 * 1024);
+}

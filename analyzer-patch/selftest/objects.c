@@ -32,9 +32,7 @@ QUESTION(folder, "folder")
 
 QUESTION(call, "call")
 {
-    char path[MAX_PATH];
-    ExpandEnvironmentStringsA("%ALLUSERSPROFILE%\\" NAME ".call", path, sizeof path);
-    HANDLE file = CreateFileA(path, GENERIC_WRITE, 0, NULL, CREATE_ALWAYS, FILE_FLAG_DELETE_ON_CLOSE, NULL);
+    HANDLE file = CreateFileA(FOLDER "\\" NAME ".call", GENERIC_WRITE, 0, NULL, CREATE_ALWAYS, FILE_FLAG_DELETE_ON_CLOSE, NULL);
     DWORD size;
     say_whether(answer, !WriteFile(file, NAME, sizeof NAME, &size, NULL));
     CloseHandle(file);

@@ -1,5 +1,5 @@
 /* The self-test of `multipath doctor --guest`: a harmless program that asks one question of each query
- * family. The rules that answer them are in plugin/internal/doctor/selftest.json. */
+ * family. The rules that answer the questions of NAME.c are in NAME.json. */
 #pragma once
 
 #include <winsock2.h>

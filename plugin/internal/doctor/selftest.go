@@ -3,9 +3,9 @@ package doctor
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"encoding/hex"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -21,11 +21,6 @@ import (
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
 )
 
-// selfTestPolicy has one rule for each question of analyzer-patch/selftest.
-//
-//go:embed selftest.json
-var selfTestPolicy []byte
-
 // The program reports each answer, in hexadecimal, in the name of a file that
 // it writes: CAPE keeps no program's output.
 var answerFile = regexp.MustCompile(`(?i)\\multipath-selftest\.([a-z0-9-]+)\.([0-9a-f]*)\.answer$`)
@@ -39,7 +34,7 @@ type connector func(context.Context, runner.Sample) (runner.Runner, error)
 func selfTest(ctx context.Context, bits int, label string, connect connector) Checks {
 	var checks Checks
 	name := fmt.Sprintf("%d-bit guest", bits)
-	rules, err := policy.Parse(selfTestPolicy)
+	rules, err := selfTestPolicy()
 	var trace *feedback.Trace
 	if err == nil {
 		trace, err = runSelfTest(ctx, bits, rules, connect)
@@ -64,6 +59,20 @@ func selfTest(ctx context.Context, bits int, label string, connect connector) Ch
 		checks.add(Warning, name, fault, "")
 	}
 	return checks
+}
+
+// selfTestPolicy has one rule for each of the program's questions.
+func selfTestPolicy() (all policy.Policy, err error) {
+	names, _ := fs.Glob(analyzerpatch.Files, "selftest/*.json") // fails only for a malformed pattern
+	for _, name := range names {
+		content, _ := analyzerpatch.Files.ReadFile(name) // Embedded files cannot fail to be read.
+		part, err := policy.Parse(content)
+		if err != nil {
+			return all, fmt.Errorf("%s: %w", name, err)
+		}
+		all.Rules = append(all.Rules, part.Rules...)
+	}
+	return all, nil
 }
 
 func runSelfTest(ctx context.Context, bits int, rules policy.Policy, connect connector) (*feedback.Trace, error) {

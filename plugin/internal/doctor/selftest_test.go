@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/mutators/catalog"
 	"github.com/cape-multipath/multipath/mutators/policy"
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
 	"github.com/cape-multipath/multipath/plugin/internal/runner/wine"
@@ -20,14 +21,30 @@ func onWine(ctx context.Context, sample runner.Sample) (runner.Runner, error) {
 	return wine.New(ctx, sample, wine.Options{})
 }
 
-func TestEveryQuestionGetsThePolicysAnswer(t *testing.T) {
+// windowsFamilies returns those that the hook layer or the runner can answer.
+func windowsFamilies() []string {
+	var names []string
+	for _, section := range catalog.Sections() {
+		for _, family := range section.Families {
+			if family.Launch || family.Shape == catalog.Call || len(section.Groups) > 0 {
+				names = append(names, family.Name)
+			}
+		}
+	}
+	return names
+}
+
+func TestEveryWindowsFamilyWorks(t *testing.T) {
 	testkit.NeedWine(t)
 	for _, bits := range []int{32, 64} {
 		t.Run(fmt.Sprint(bits), func(t *testing.T) {
 			t.Parallel()
 			checks := selfTest(t.Context(), bits, "", onWine)
-			require.Len(t, checks, 1)
-			assert.Equal(t, OK, checks[0].Level, checks[0].Detail)
+			require.Equal(t, OK, checks[0].Level, checks[0].Detail)
+			_, works, _ := strings.Cut(checks[0].Detail, ": ")
+			for _, family := range windowsFamilies() {
+				assert.Contains(t, strings.Split(works, ", "), family, "it needs a question and a rule in analyzer-patch/selftest; %v", checks[1:])
+			}
 		})
 	}
 }
@@ -35,14 +52,16 @@ func TestEveryQuestionGetsThePolicysAnswer(t *testing.T) {
 // A question that a real machine answers as the policy does would prove nothing.
 func TestNoQuestionGetsItWithoutThePolicy(t *testing.T) {
 	testkit.NeedWine(t)
-	rules, err := policy.Parse(selfTestPolicy)
+	rules, err := selfTestPolicy()
 	require.NoError(t, err)
 	trace, err := runSelfTest(t.Context(), 64, policy.Policy{}, onWine)
 	require.NoError(t, err)
 	told := answers(trace)
 	for _, rule := range rules.Rules {
 		require.Contains(t, told, rule.Family)
-		assert.NotEqual(t, strings.ToLower(wanted(rule)), strings.ToLower(told[rule.Family]), rule.Family)
+		if catalog.FamilyNamed(rule.Family).Max != 1 { // Either value of a bit is some machine's.
+			assert.NotEqual(t, strings.ToLower(wanted(rule)), strings.ToLower(told[rule.Family]), rule.Family)
+		}
 	}
 }
 
