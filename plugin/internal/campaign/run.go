@@ -214,5 +214,5 @@ func (c *campaign) learn(ctx context.Context, entry Entry) error {
 	}
 	c.history.End(run, entry.Trace)
 	c.record.keep(run, entry.Trace)
-	return c.offers.Learn(ctx, entry.Trace)
+	return c.offers.Learn(ctx, run, entry.Trace)
 }

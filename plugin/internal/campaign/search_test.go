@@ -112,6 +112,17 @@ var gatePuzzles = []puzzle{
 			m.write("later")
 		}
 	}, []string{`revealed out <- C:\a exists`}},
+	{"a search for a free name, which a rule can make endless", func(m *machine) {
+		for tries := 0; m.exists(m.randomName()); tries++ {
+			if m.TimedOut = tries == 100; m.TimedOut {
+				return
+			}
+		}
+		m.write("always")
+		if m.exists(`C:\a`) && m.exists(`C:\b`) {
+			m.write("out")
+		}
+	}, []string{`revealed out <- C:\a exists & C:\b exists`}},
 	{"an attempt that fails", func(m *machine) {
 		if m.exists(`C:\a`) {
 			m.do(catalog.NetConnect, "c2.example:80")
@@ -158,6 +169,11 @@ var noisePuzzles = []puzzle{
 	{"its own file is left alone", func(m *machine) {
 		if m.text("contents", `C:\Temp\toy.exe`, "echo").string != "echo" {
 			m.write("another program")
+		}
+	}, nil},
+	{"it makes a folder that a rule took away", func(m *machine) {
+		if !m.stillExists(`C:\data`) {
+			m.do(catalog.FolderCreate, `C:\data`)
 		}
 	}, nil},
 	{"a flaky action beside a gate", func(m *machine) {

@@ -11,8 +11,9 @@ import (
 
 // forgeries is what a run's policy put in the sample's way.
 type forgeries struct {
-	// made has the subjects that exist only by a rule.
-	made []string
+	// made has the subjects that exist only by a rule, and taken those that a
+	// rule took away.
+	made, taken []string
 	// answers has the forged values, each with the real one where that is known.
 	answers [][2]string
 	// altered says that some answer has another value, and moved that the
@@ -39,6 +40,9 @@ func forgeriesOf(applied policy.Policy, trace *feedback.Trace) forgeries {
 		if rule.Op == policy.Succeed {
 			f.made = append(f.made, policy.Fold(rule.Subject))
 		}
+		if rule.Op == policy.Fail || rule.Op == policy.Retarget {
+			f.taken = append(f.taken, policy.Fold(rule.Subject))
+		}
 		if rule.Op == policy.Retarget {
 			answer(string(rule.Value), "")
 		}
@@ -52,10 +56,13 @@ func forgeriesOf(applied policy.Policy, trace *feedback.Trace) forgeries {
 }
 
 // caused reports whether the action is no more than the use of something that a
-// rule made exist. To delete or start it is the sample's own decision.
+// rule made exist, or the making of a folder or key that one took away. To delete
+// or start a thing is the sample's own decision.
 func (f forgeries) caused(a feedback.Action) bool {
 	uses := a.Effect == catalog.FileWrite || a.Effect == catalog.KeyCreate || !a.Effect.Conspicuous()
-	return uses && a.Target != "" && slices.Contains(f.made, policy.Fold(a.Target))
+	restores := a.Effect == catalog.FolderCreate || a.Effect == catalog.KeyCreate
+	target := policy.Fold(a.Target)
+	return target != "" && (uses && slices.Contains(f.made, target) || restores && slices.Contains(f.taken, target))
 }
 
 // unforge returns the text that e would have had without the forgeries, or ""

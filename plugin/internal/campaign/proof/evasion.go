@@ -62,8 +62,10 @@ func (c *Case) hampered(run *history.Run) bool {
 		return true
 	}
 	return slices.ContainsFunc(run.Applied, func(id history.RuleID) bool {
-		op := c.h.Rule(id).Op
-		return op == policy.Perturb || op == policy.Time && run.TimedOut
+		rule := c.h.Rule(id)
+		// Where every name that it tries is taken, a search for a free one never ends.
+		stalls := rule.Op == policy.Time || rule.Subject == "" && rule.Site != ""
+		return rule.Op == policy.Perturb || stalls && run.TimedOut
 	})
 }
 

@@ -18,23 +18,24 @@ type guess struct {
 }
 
 // The shape of a gate, before any run. In the gate models, 98% of hidden
-// actions need one or two changes; the long tails are for samples that decide
-// on many facts at once.
+// actions need one or two changes. Pairs count for more than their share, since
+// a campaign lasts as long as its hardest gate. The long tails are for samples
+// that decide on many facts at once.
 var (
 	// openerOdds[n] is the chance that a gate needs n+1 answers changed.
-	openerOdds = []float64{0.43, 0.32, 0.13, 0.06, 0.03, 0.02, 0.01}
+	openerOdds = []float64{0.25, 0.68, 0.035, 0.017, 0.009, 0.006, 0.003}
 	// keeperOdds[n] is the chance that n other answers must stay as they are.
-	keeperOdds = []float64{0.72, 0.18, 0.05, 0.02, 0.012, 0.008, 0.004, 0.003, 0.003}
+	keeperOdds = []float64{0.6, 0.33, 0.035, 0.015, 0.008, 0.005, 0.003, 0.002, 0.002}
 )
 
 const (
 	// onwardOdds is the chance that a gate lies on a known path besides that of
 	// its queries. This is how partial progress is followed, and two good
 	// policies are spliced.
-	onwardOdds = 0.35
+	onwardOdds = 0.25
 	// reachOdds is the chance that a gate's queries are asked only on the paths
 	// where they have been seen.
-	reachOdds = 0.6
+	reachOdds = 0.3
 	// anyOdds is the chance that other answers would open a gate as well.
 	anyOdds = 0.7
 	// nearOdds is the chance that a gate's next opener is within nearBy offers
@@ -194,16 +195,22 @@ func (g *guesser) companion(first *opener) *opener {
 	return g.further.draw(g.rnd)
 }
 
-// open adds an opener to the gate and, with reach, what it takes for its query
-// to be asked.
+// open adds an opener to the gate. It bars the rules that cut its query off
+// and, with reach, demands those that have led to it.
 func (g *guesser) open(into *gate, o *opener, reach bool) bool {
 	allowed := options(1) << o.option
 	// A sample that has named the answer that it wants will take no other.
 	if slot := g.slots[o.slot]; !o.hinted && g.rnd.Float64() < anyOdds {
 		allowed |= options(g.rnd.Uint64()) & slot.all() &^ normal &^ slot.opposite(o.Rule.Op)
 	}
-	if !into.and(clause{o.slot, allowed}) || reach && !into.pass(g.gateOf(g.pathOf[o.query]), o.slot) {
+	if !into.and(clause{o.slot, allowed}) {
 		return false
+	}
+	for _, c := range g.gateOf(g.pathOf[o.query]) {
+		cuts := c.allowed&normal != 0
+		if c.slot != o.slot && (reach || cuts) && !into.and(c) {
+			return false
+		}
 	}
 	return !o.hinted || into.pass(g.gateOf(g.pathOf[o.hint]), o.slot)
 }

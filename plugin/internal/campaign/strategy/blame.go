@@ -229,9 +229,10 @@ func (b *blame) widen(c clause) clause {
 
 // sway returns a factor for each slot's odds, which is 1 before it is tried. In
 // the gate models, a query that decides anything at all is ten times as likely
-// to decide hidden activity too, and about a third of the queries do.
+// to decide hidden activity too, and about a third of the queries do. The boost
+// is less than that, since blame is uncertain.
 func (b *blame) sway() []float64 {
-	const boost, usual, draws = 6, 0.35, 8
+	const boost, usual, draws = 3, 0.35, 8
 	inert := slices.Repeat([]float64{1}, len(b.slots))
 	for _, p := range b.all.items {
 		blamed := map[int]float64{}

@@ -69,13 +69,18 @@ func (o *Offers) Warnings() []string {
 
 // Learn asks the mutator about all that is new in a trace, which the history
 // has taken in. It fails only if the context ends.
-func (o *Offers) Learn(ctx context.Context, trace *feedback.Trace) error {
+func (o *Offers) Learn(ctx context.Context, run *history.Run, trace *feedback.Trace) error {
+	rules := o.h.Policy(run.Applied).Rules
+	siteWide := slices.DeleteFunc(rules, func(r policy.Rule) bool { return r.Subject != "" || r.Site == "" })
 	for _, q := range trace.Queries {
 		// No rule can answer a query that passes by the hooks. And with its own
 		// file changed, a script or an installer would be another sample.
 		name := q.Subject[strings.LastIndexAny(q.Subject, `\/`)+1:]
 		own := q.Real.Found && name != q.Subject && name != "" && strings.EqualFold(name, o.sample)
-		if !q.LogOnly && !own {
+		// Told that every name is taken, a sample asks about hundreds more.
+		provoked := o.byEvent[o.h.EventOf(q.Query)] == nil &&
+			slices.ContainsFunc(siteWide, func(r policy.Rule) bool { return r.Matches(q.Query) })
+		if !q.LogOnly && !own && !provoked {
 			o.learn(ctx, q)
 		}
 	}

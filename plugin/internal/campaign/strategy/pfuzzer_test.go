@@ -26,8 +26,9 @@ func evolve(t *testing.T, runs int, script func(run int, trace *feedback.Trace))
 		plans = append(plans, plan)
 		trace := &feedback.Trace{Queries: []feedback.Query{{Query: policy.Query{Family: "file", Subject: `C:\a`}}}}
 		script(len(plans), trace)
-		h.End(h.Begin(*plan), trace)
-		require.NoError(t, offers.Learn(t.Context(), trace))
+		run := h.Begin(*plan)
+		h.End(run, trace)
+		require.NoError(t, offers.Learn(t.Context(), run, trace))
 	}
 	return plans[1:]
 }
