@@ -63,9 +63,13 @@ func TestCampaignsOpenSpecimens(t *testing.T) {
 		if !quick && !testkit.All() {
 			t.Skip("make test-all searches this one")
 		}
+		runs := 30
+		if !quick {
+			runs = 60
+		}
 		result, err := campaign.Run(t.Context(), campaign.Config{
 			Runner: r, Mutator: operators.New(operators.Sources{Sample: sample.Data}), Seed: 1, Jobs: 1,
-			Budget: campaign.Budget{Runs: 30, RunTimeout: 2 * time.Second},
+			Budget: campaign.Budget{Runs: runs, RunTimeout: 2 * time.Second},
 		})
 		require.NoError(t, err)
 		i := slices.IndexFunc(result.Findings, func(f campaign.Finding) bool {
