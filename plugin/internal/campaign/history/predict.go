@@ -58,6 +58,12 @@ func (h *History) Controls() []*Run {
 	return nil
 }
 
+// CutShort reports whether the run crashed or ran out of time, unlike the baseline.
+func (h *History) CutShort(run *Run) bool {
+	control := h.Controls()[0]
+	return run.Crashed && !control.Crashed || run.TimedOut && !control.TimedOut
+}
+
 // Ordinary returns all that the sample has shown with no rule in effect.
 func (h *History) Ordinary() Features {
 	var shown Features

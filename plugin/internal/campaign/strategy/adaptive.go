@@ -18,6 +18,9 @@ type adaptive struct{ search }
 const patience = 1.5
 
 func (s adaptive) Next() *history.Plan {
+	if plan := s.retry(); plan != nil {
+		return plan
+	}
 	if s.perturbationIsDue() {
 		if plan := s.perturb(); plan != nil {
 			return plan

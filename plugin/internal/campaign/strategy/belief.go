@@ -105,11 +105,11 @@ func (g *guesser) remember(run *history.Run) {
 			g.start = append(g.start, clause{g.byRule[id].slot, 1 << g.byRule[id].option})
 		}
 	}
-	survival, control := 0.0, g.h.Controls()[0]
+	survival := 0.0
 	switch {
 	case g.h.MindsTraps() && run.Traps != g.h.Traps():
 		return
-	case run.Error != "" || run.Partial || run.Crashed && !control.Crashed || run.TimedOut && !control.TimedOut:
+	case run.Error != "" || run.Partial || g.h.CutShort(run):
 		survival = partialOdds
 	case g.h.Noisy():
 		survival = noiseOdds

@@ -1,0 +1,44 @@
+package strategy
+
+import (
+	"slices"
+
+	"github.com/cape-multipath/multipath/mutators/policy"
+	"github.com/cape-multipath/multipath/plugin/internal/campaign/history"
+)
+
+// retry follows a search run that stalled or crashed with the rules that it
+// never got to, and no others but those that lead to their queries. Where
+// several rules can each stall a sample, blame alone would take many runs to
+// find a way past them all.
+func (s adaptive) retry() *history.Plan {
+	var last *history.Run
+	for _, run := range s.h.Runs() {
+		if run.Purpose == history.Search {
+			last = run
+		}
+	}
+	if last == nil || !s.h.CutShort(last) {
+		return nil
+	}
+	unreached := last.Rules
+	for _, run := range s.h.Evidence() {
+		unreached = unreached.Without(run.Applied)
+	}
+	groups := slices.Clone(s.h.Groups())
+	slices.SortStableFunc(groups, func(a, b *history.Group) int { return len(a.Rules) - len(b.Rules) })
+	for _, group := range groups {
+		p, queries := s.h.Policy(group.Rules), s.offers.in(group.Runs[0])
+		for _, rule := range s.h.Policy(unreached).Rules {
+			if slices.ContainsFunc(queries, func(a *asked) bool { return answers(rule, a) }) {
+				p = withRule(p, rule)
+			}
+		}
+		if len(p.Rules) > len(group.Rules) && !s.foreseen(p) {
+			return s.plan(p, group.Runs[0].Number)
+		}
+	}
+	return nil
+}
+
+func answers(rule policy.Rule, a *asked) bool { return !a.Indirect && rule.Matches(a.Query) }
