@@ -25,6 +25,7 @@ var _ = section(Section{
 		{DLLs: ntdll, Names: "NtOpenFile/6", Family: "file", Handler: "file_open", Result: status},
 		{DLLs: ntdll, Names: "NtQueryAttributesFile/2 NtQueryFullAttributesFile/2 NtQueryInformationByName/5", Family: "file", Handler: "file_inspect"},
 		{DLLs: ntdll, Names: "RtlDoesFileExists_U/1", Family: "file", Handler: "file_probe", Flags: Wide},
+		{DLLs: kernel, Names: "SearchPath*/6", Family: "file", Handler: "file_search"},
 		{DLLs: ntdll, Names: "NtReadFile/9", Family: "contents", Handler: "file_read", Result: status, Buffer: received(5)},
 		{DLLs: ntdll, Names: "NtQueryDirectoryFile/11", Family: "folder", Handler: "folder_list"},
 		{DLLs: ntdll, Names: "NtQueryDirectoryFileEx/10", Family: "folder", Handler: "folder_list_ex"},
@@ -36,7 +37,7 @@ var _ = section(Section{
 
 		{
 			DLLs: kernel, Family: "file", Flags: Wraps,
-			Names: "CreateFile*/7 CreateFile2/5 GetFileAttributes*/1 GetFileAttributesEx*/3 GetLongPathName*/3 SearchPath*/6 CallNamedPipe*/7",
+			Names: "CreateFile*/7 CreateFile2/5 GetFileAttributes*/1 GetFileAttributesEx*/3 GetLongPathName*/3 CallNamedPipe*/7",
 		},
 		{DLLs: shlwapi, Names: "PathFileExists*/1 PathIsDirectory*/1", Family: "file", Flags: Wraps},
 		{DLLs: crt, Names: "fopen/2 _wfopen/2 _access/2 _waccess/2", Family: "file", Flags: Wraps | Cdecl},

@@ -80,6 +80,19 @@ static void libraries(void)
 	CHECK(!GetModuleHandleA("multipath32.dll") && !GetModuleHandleA("multipath64.dll"));
 }
 
+// Samples that make system calls by themselves read each number from ntdll's exports.
+static void system_calls(void)
+{
+	BYTE *ntdll = (BYTE *)GetModuleHandleA("ntdll"), *alias = NULL;
+	IMAGE_NT_HEADERS *headers = (void *)(ntdll + ((IMAGE_DOS_HEADER *)ntdll)->e_lfanew);
+	IMAGE_EXPORT_DIRECTORY *exports = (void *)(ntdll + headers->OptionalHeader.DataDirectory[0].VirtualAddress);
+	for (DWORD i = 0; i < exports->NumberOfNames; i++)
+		if (!strcmp((char *)ntdll + ((DWORD *)(ntdll + exports->AddressOfNames))[i], "ZwOpenFile"))
+			alias = ntdll + ((DWORD *)(ntdll + exports->AddressOfFunctions))[((WORD *)(ntdll + exports->AddressOfNameOrdinals))[i]];
+	CHECK(alias > ntdll && alias < ntdll + headers->OptionalHeader.SizeOfImage);
+	CHECK(!memcmp(alias, API("ntdll", "NtOpenFile"), sizeof(void *) == 8 ? 8 : 5));
+}
+
 int main(int argc, char **argv)
 {
 	(void)argv;
@@ -92,5 +105,6 @@ int main(int argc, char **argv)
 	starting();
 	injecting();
 	libraries();
+	system_calls();
 	return done();
 }

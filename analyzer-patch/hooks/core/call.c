@@ -48,6 +48,8 @@ static void find_origin(Call *call, Call *outer, UINT_PTR *frame)
     } else if (!(call->api->flags & (API_DIRECT | API_BOOKKEEPING))) {
         call->caller = stack_find_sample(frame, &call->indirect);
         call->origin = call->caller ? ORIGIN_SAMPLE : ORIGIN_FOREIGN;
+        /* With no Reg function above it, this is a library that reads its own settings, such as sorting rules. */
+        call->indirect |= (call->api->family == FAMILY_KEY || call->api->family == FAMILY_VALUE) && call->api->name[0] == 'N';
     }
 }
 

@@ -1,6 +1,7 @@
 #include "capemon.h"
 
 #include "loader.h"
+#include "windows7.h"
 #include "wine.h"
 
 #ifdef _WIN64
@@ -60,11 +61,14 @@ static void CALLBACK before_capemon_starts(ULONG reason, const LoaderNotice *not
         wine_allow_hiding(loader_entry_at(notice->base));
 }
 
-BYTE *capemon_load(void)
+BYTE *capemon_load(const BYTE *self, bool at_process_start)
 {
     Text path;
     void *cookie = loader_listen(before_capemon_starts);
+    if (at_process_start)
+        windows7_release_libraries(self);
     HMODULE capemon = LoadLibraryW(text_join(path, cape.home, CAPEMON));
+    windows7_settle_libraries();
     loader_stop_listening(cookie);
     return (BYTE *)capemon;
 }

@@ -15,4 +15,4 @@ extern Cape cape;
 void capemon_find(const WCHAR *dll_folder);
 
 /* From here on, any call but those of sys.h is logged as the sample's. Returns capemon's image, or NULL. */
-BYTE *capemon_load(void);
+BYTE *capemon_load(const BYTE *self, bool at_process_start);

@@ -35,7 +35,7 @@ _hook_entry:
     pushl %eax
     call _dispatch
     movl -4(%ebp), %ecx
-    movl 16(%ecx), %ecx /* Stub.pops */
+    movl 24(%ecx), %ecx /* Stub.pops */
     leave
     addl %esp, %ecx /* the return address moves up, over the arguments */
     popl (%ecx)

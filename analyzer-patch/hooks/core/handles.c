@@ -14,6 +14,12 @@ typedef struct {
 
 static Known kernel_handles[PLACES], library_handles[PLACES];
 
+/* Windows keeps flags in the low bits of a handle under HKEY_CLASSES_ROOT. */
+static bool same(HANDLE known, HANDLE handle, HandleKind kind)
+{
+    return known && ((UINT_PTR)known ^ (UINT_PTR)handle) <= (kind == HANDLE_LIBRARY ? 0 : 3);
+}
+
 static Known *place_of(HANDLE handle, HandleKind kind)
 {
     if (kind == HANDLE_LIBRARY)
@@ -33,14 +39,14 @@ void handle_remember(HANDLE handle, HandleKind kind, const WCHAR *name)
 void handle_forget(HANDLE handle)
 {
     Known *known = place_of(handle, HANDLE_FILE);
-    if (known->handle == handle)
+    if (same(known->handle, handle, known->kind))
         known->handle = NULL;
 }
 
 bool handle_name(HANDLE handle, HandleKind kind, Text name)
 {
     const Known *known = place_of(handle, kind);
-    bool found = handle && known->handle == handle && known->kind == kind;
+    bool found = same(known->handle, handle, kind) && known->kind == kind;
     text_set(name, found ? known->name : L"");
     return found;
 }

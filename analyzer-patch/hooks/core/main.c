@@ -3,6 +3,7 @@
  * capemon hooks the real functions and we stand outside it. */
 #include "call.h"
 #include "capemon.h"
+#include "exports.h"
 #include "inject.h"
 #include "loader.h"
 #include "redirect.h"
@@ -75,8 +76,10 @@ static Role find_role(void)
     const bool is_shell = text_equal(text_leaf(path), L"explorer.exe");
     if (cape.present && (!cape.first || is_shell) && module_id(peb()->image) != trial->sample && in_windows_folder(path))
         return ROLE_NONE;
-    run_enrol(THIS_PROCESS, ROLE_STARTED);
-    return ROLE_STARTED;
+    /* CAPE's packages for services begin by injecting the service manager. */
+    const Role found = text_equal(text_leaf(path), L"services.exe") && in_windows_folder(path) ? ROLE_INJECTED : ROLE_STARTED;
+    run_enrol(THIS_PROCESS, found);
+    return found;
 }
 
 static void acknowledge(void)
@@ -116,6 +119,7 @@ static bool take_up_trial(void)
 
     inject_restore_headers();
     modules_start();
+    redirect_start();
     role = find_role();
     if (role == ROLE_NONE || !trace_open())
         return false;
@@ -124,27 +128,37 @@ static bool take_up_trial(void)
     return true;
 }
 
-BOOL WINAPI DllMain(HINSTANCE instance, DWORD reason, void *reserved)
+/* CAPE may inject twice, and the loader of Windows 7 does not find a copy that has hidden itself. */
+static bool is_second_copy(void)
 {
-    (void)reserved;
-    if (reason != DLL_PROCESS_ATTACH)
-        return TRUE;
+    BYTE *ntdll = (BYTE *)GetModuleHandleW(L"ntdll.dll");
+    return (UINT_PTR)export_of(ntdll, "NtClose") - (UINT_PTR)ntdll >= headers_of(ntdll)->OptionalHeader.SizeOfImage;
+}
 
-    const ULONG error = teb()->last_error;
-    BYTE *self = (BYTE *)instance;
+static void start(BYTE *self, bool at_process_start)
+{
     Text folder;
-    DisableThreadLibraryCalls(instance);
-    GetModuleFileNameW(instance, folder, TEXT_MAX);
+    GetModuleFileNameW((HMODULE)self, folder, TEXT_MAX);
     capemon_find(text_parent(folder, folder));
     run_locate(cape.home);
 
     const bool enforcing = take_up_trial();
-    BYTE *capemon = cape.present ? capemon_load() : NULL;
+    BYTE *capemon = cape.present ? capemon_load(self, at_process_start) : NULL;
     if (enforcing && cape.present && !capemon)
         trace_note("refused", L"capemon could not be loaded from CAPE's analyzer/windows/dll folder");
     if (enforcing)
         hook_everything(self, capemon);
-    loader_hide(self);
+}
+
+BOOL WINAPI DllMain(HINSTANCE instance, DWORD reason, void *start_context)
+{
+    if (reason != DLL_PROCESS_ATTACH)
+        return TRUE;
+    const ULONG error = teb()->last_error;
+    DisableThreadLibraryCalls(instance);
+    if (!is_second_copy())
+        start((BYTE *)instance, start_context);
+    loader_hide((BYTE *)instance);
     set_error(error);
     return TRUE;
 }

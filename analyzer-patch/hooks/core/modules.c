@@ -45,6 +45,16 @@ bool in_windows_folder(const WCHAR *path)
     return rest && !text_below(rest, L"\\Temp");
 }
 
+/* Windows loads these into any process: Defender's script scanner, ADO, shell extensions. */
+static bool is_system_extension(const WCHAR *path)
+{
+    static const WCHAR *const folders[] = {
+        L"\\Program Files\\Common Files\\",       L"\\Program Files\\Windows Defender",       L"\\ProgramData\\Microsoft\\Windows Defender",
+        L"\\Program Files (x86)\\Common Files\\", L"\\Program Files (x86)\\Windows Defender",
+    };
+    return path[0] && path[1] && starts_with_any(path + 2, folders, COUNT(folders));
+}
+
 Owner module_owner(const BYTE *image, const WCHAR *path, bool started)
 {
     const WCHAR *name = text_leaf(path);
@@ -56,7 +66,7 @@ Owner module_owner(const BYTE *image, const WCHAR *path, bool started)
         return OWNER_LOADER;
     if (starts_with_any(name, runtimes, COUNT(runtimes)) && (in_windows_folder(path) || !text_after(name, L"version")))
         return OWNER_RUNTIME;
-    if (!in_windows_folder(path))
+    if (!in_windows_folder(path) && !is_system_extension(path))
         return OWNER_SAMPLE;
     return started && starts_with_any(name, interpreters, COUNT(interpreters)) ? OWNER_INTERPRETER : OWNER_SYSTEM;
 }

@@ -3,12 +3,7 @@
 #include "run.h"
 #include "sys.h"
 
-/* An export is a 32-bit offset, so on 64 bit its stub must lie within 4 GB above the module. */
-#define REACH 0xfff00000u
-#define FAR_ENOUGH 0x4000000u
-
-/* On 32 bit any place will do. Heaps grow from below this one, and DLLs from above. */
-#define QUIET_32 ((BYTE *)0x4c000000)
+#define EACH_PLACEMENT(i) for (ULONG i = 0; i < (ULONG)run_state->placement_count && i < COUNT(run_state->placements); i++)
 
 static void *allocate_at(void *place, SIZE_T size)
 {
@@ -18,48 +13,68 @@ static void *allocate_at(void *place, SIZE_T size)
 /* Whether another process keeps some module's stubs there. */
 static bool is_promised(const void *place)
 {
-    for (ULONG i = 0; i < (ULONG)run_state->placement_count && i < COUNT(run_state->placements); i++)
+    EACH_PLACEMENT(i)
         if (run_state->placements[i].stubs == (UINT_PTR)place)
             return true;
     return false;
 }
 
-/* From the far end of a gap, so as not to take the next DLL's preferred place. */
-static void *allocate_in(BYTE *gap, SIZE_T room, SIZE_T size)
+/* From the far end of a range, so as not to take the next DLL's preferred place. */
+static void *allocate_in(BYTE *start, SIZE_T room, SIZE_T size)
 {
-    for (BYTE *place = gap + ((room - size) & -(UINT_PTR)GRANULE); room >= size && place >= gap; place -= GRANULE)
-        if (!is_promised(place))
-            return allocate_at(place, size);
-    return NULL;
+    void *block = NULL;
+    for (BYTE *place = start + ((room - size) & -(UINT_PTR)GRANULE); !block && room >= size && place >= start; place -= GRANULE)
+        block = is_promised(place) ? NULL : allocate_at(place, size);
+    return block;
 }
 
-static void *allocate_above(BYTE *floor, SIZE_T size)
+enum { SEARCHED = 64 << 20 };
+
+#ifdef _WIN64
+
+/* An export is a 32-bit offset, so its stub must lie within 4 GB above the module. */
+static bool within_reach(const Module *module, uint64_t place) { return place - (UINT_PTR)module->base < MAXDWORD - 2ull * SEARCHED; }
+
+static void *allocate_for(const Module *module, SIZE_T size)
 {
+    void *block = NULL;
     MEMORY_BASIC_INFORMATION region;
-    for (BYTE *at = floor; (UINT_PTR)(at - floor) < REACH - FAR_ENOUGH;
-         at = (BYTE *)region.BaseAddress + region.RegionSize) {
+    for (BYTE *at = module->base; !block && within_reach(module, (UINT_PTR)at); at = (BYTE *)region.BaseAddress + region.RegionSize) {
         at = (BYTE *)(((UINT_PTR)at + GRANULE - 1) & -(UINT_PTR)GRANULE);
         if (!NT_SUCCESS(sys_NtQueryVirtualMemory(THIS_PROCESS, at, 0, &region, sizeof region, NULL)))
             break;
-        void *block = region.State == MEM_FREE ? allocate_in(at, min(region.RegionSize, FAR_ENOUGH), size) : NULL;
-        if (block)
-            return block;
+        if (region.State == MEM_FREE)
+            block = allocate_in(at, min(region.RegionSize, SEARCHED), size);
     }
-    return sizeof(void *) == 4 ? pages_new(size) : NULL;
+    return block;
 }
+
+#else
+
+static bool within_reach(const Module *module, uint64_t place) { return (void)module, place <= MAXDWORD; }
+
+/* Any place will do. Heaps grow from below this one, and DLLs from above. */
+static void *allocate_for(const Module *module, SIZE_T size)
+{
+    (void)module;
+    void *block = allocate_in((BYTE *)0x4c000000, SEARCHED, size);
+    return block ? block : pages_new(size);
+}
+
+#endif
 
 /* Injected code calls through addresses that its injector looked up, which a system DLL's
  * being at one place in every process allows. So its stubs must be at one place too. */
 void *stub_block(const Module *module, SIZE_T size)
 {
-    for (ULONG i = 0; i < (ULONG)run_state->placement_count && i < COUNT(run_state->placements); i++) {
+    void *block;
+    EACH_PLACEMENT(i) {
         const uint64_t stubs = run_state->placements[i].stubs;
-        const bool reachable = sizeof(void *) == 4 ? stubs <= MAXDWORD : stubs - (UINT_PTR)module->base < REACH;
-        void *block = run_state->placements[i].module == (UINT_PTR)module->base && stubs && reachable ? allocate_at((void *)(UINT_PTR)stubs, size) : NULL;
-        if (block)
+        if (run_state->placements[i].module == (UINT_PTR)module->base && stubs && within_reach(module, stubs) &&
+            (block = allocate_at((void *)(UINT_PTR)stubs, size)))
             return block;
     }
-    void *block = allocate_above(sizeof(void *) == 4 ? QUIET_32 : module->base, size);
+    block = allocate_for(module, size);
     const ULONG place = InterlockedIncrement(&run_state->placement_count) - 1;
     if (place < COUNT(run_state->placements)) {
         run_state->placements[place].stubs = (UINT_PTR)block;

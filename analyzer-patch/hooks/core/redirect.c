@@ -1,27 +1,44 @@
 #include "redirect.h"
 
+#include "call.h"
 #include "exports.h"
 #include "loader.h"
 #include "placement.h"
 #include "sys.h"
 #include "trace.h"
 
-_Static_assert(offsetof(Stub, pops) == 16, "entry.S reads this field");
+_Static_assert(offsetof(Stub, pops) == 24, "entry.S reads this field");
 
 void hook_entry(void);
 
-/* The first instruction does not depend on where it stands: capemon follows a late
- * DLL's jump thunks, and may move that instruction to make room for a hook. */
+/* How ntdll's stub for each API of the catalog began, before capemon hooked it. */
+static SystemCallHead heads[1024];
+
+void redirect_start(void)
+{
+    for (size_t i = 0; i < catalog_api_count && i < COUNT(heads); i++)
+        if (!memcmp(catalog_apis[i].name, "Nt", 2))
+            sys_head(catalog_apis[i].name, &heads[i]);
+}
+
+/* No instruction depends on where it stands: capemon follows a late DLL's jump thunks,
+ * and may move the first to make room for a hook. */
 static void write_stub(Stub *stub, const Api *api, void *real)
 {
     *stub = (Stub){.entry = hook_entry, .real = real, .api = api};
     stub->pops = api->flags & API_CDECL ? 0 : api->arg_count * sizeof(UINT_PTR);
+
+    /* Samples that make system calls by themselves read the number from the export's first bytes. */
+    BYTE *code = memset(stub->code, 0xcc, sizeof stub->code);
+    const size_t index = api - catalog_apis;
+    if (index < COUNT(heads) && heads[index].bytes[0])
+        code = (BYTE *)memcpy(code, &heads[index], sizeof *heads) + sizeof *heads;
 #ifdef _WIN64
-    memcpy(stub->code, "\x49\xba________\x41\xff\x62\x18\xcc\xcc", 16); /* mov r10, stub; jmp [r10 + entry] */
-    memcpy(stub->code + 2, &stub, sizeof stub);
+    memcpy(code, "\x49\xba________\x41\xff\x62\x20", 14); /* mov r10, stub; jmp [r10 + entry] */
+    memcpy(code + 2, &stub, sizeof stub);
 #else
-    memcpy(stub->code, "\xb8____\x90\x90\x90\x90\x90\xff\x60\x14\xcc\xcc\xcc", 16); /* mov eax, stub; jmp [eax + entry] */
-    memcpy(stub->code + 1, &stub, sizeof stub);
+    memcpy(code, "\xb8____\x90\x90\x90\x90\x90\xff\x60\x1c", 13); /* mov eax, stub; jmp [eax + entry] */
+    memcpy(code + 1, &stub, sizeof stub);
 #endif
 }
 
@@ -66,7 +83,8 @@ static void relock(Unlocked *table)
     sys_NtProtectVirtualMemory(THIS_PROCESS, &table->start, &table->size, table->protection, &table->protection);
 }
 
-/* Goes by address, so that a function's other names (ZwClose) follow. */
+/* Goes by name, and so leaves ntdll's Zw names alone: capemon, and samples too, number the
+ * system calls by sorting those. */
 static bool switch_exports(const Module *module)
 {
     const IMAGE_NT_HEADERS *headers = headers_of(module->base);
@@ -76,11 +94,8 @@ static bool switch_exports(const Module *module)
     Unlocked table;
     if (!unlock(&table, entries, exports->NumberOfFunctions * sizeof *entries))
         return false;
-    for (DWORD i = 0; i < exports->NumberOfFunctions; i++) {
-        const Stub *stub = stub_for(module, module->base + entries[i]);
-        if (stub)
-            entries[i] = (DWORD)((UINT_PTR)stub - (UINT_PTR)module->base);
-    }
+    for (const Stub *stub = module->stubs; stub < module->stubs + module->stub_count; stub++)
+        *export_entry(module->base, stub->api->name) = (DWORD)((UINT_PTR)stub - (UINT_PTR)module->base);
     relock(&table);
     return true;
 }
@@ -97,7 +112,7 @@ void redirect_exports(Module *module, const WCHAR *name)
     void *block = module->stubs = stub_block(module, size);
     for (size_t i = 0; block && i < catalog_api_count; i++) {
         void *real = catalog_apis[i].dlls & dlls ? export_of(module->base, catalog_apis[i].name) : NULL;
-        if (real && !stub_for(module, real))
+        if (real)
             write_stub(&module->stubs[module->stub_count++], &catalog_apis[i], real);
     }
     ULONG protection;
@@ -109,21 +124,29 @@ void redirect_exports(Module *module, const WCHAR *name)
     }
 }
 
-static void redirect_table(void **entries)
+void *redirect_address(void *function)
+{
+    const Module *exporter = module_at(function);
+    const Stub *stub = exporter ? stub_for(exporter, function) : NULL;
+    return stub ? (void *)stub : function;
+}
+
+/* A packed sample may have wiped, reused or locked its headers and tables by now. */
+static void redirect_table(const Module *module, void **entries)
 {
     size_t count = 0;
-    while (entries[count])
-        count++;
+    for (void **entry = entries; (BYTE *)(entry + 1) <= module->base + module->size; entry++, count++)
+        if (((!count || (UINT_PTR)(entry + 1) % PAGE_BYTES <= sizeof *entry) && !readable(entry, sizeof *entry)) || !*entry)
+            break;
 
     Unlocked table = {0};
     for (size_t i = 0; i < count; i++) {
-        const Module *exporter = module_at(entries[i]);
-        const Stub *stub = exporter ? stub_for(exporter, entries[i]) : NULL;
-        if (!stub)
+        void *stub = redirect_address(entries[i]);
+        if (stub == entries[i])
             continue;
         if (!table.start && !unlock(&table, entries, count * sizeof *entries))
             return;
-        entries[i] = (void *)stub;
+        entries[i] = stub;
     }
     if (table.start)
         relock(&table);
@@ -131,16 +154,20 @@ static void redirect_table(void **entries)
 
 void redirect_imports(const Module *module)
 {
+    if (module->owner == OWNER_HOOKS || !readable(module->base, sizeof(IMAGE_DOS_HEADER)))
+        return;
     const IMAGE_NT_HEADERS *headers = headers_of(module->base);
-    if (module->owner == OWNER_HOOKS || headers->OptionalHeader.NumberOfRvaAndSizes <= IMAGE_DIRECTORY_ENTRY_IMPORT)
+    if (!readable(headers, sizeof *headers) || headers->OptionalHeader.NumberOfRvaAndSizes <= IMAGE_DIRECTORY_ENTRY_IMPORT)
         return;
     DWORD offset = headers->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
-    /* A packed sample may have wiped or reused these tables by now. */
     for (const IMAGE_IMPORT_DESCRIPTOR *import = (void *)(module->base + offset);
          offset && readable(import, sizeof *import) && import->Name && import->FirstThunk; import++)
-        if (import->FirstThunk < module->size && readable(module->base + import->FirstThunk, sizeof(void *)))
-            redirect_table((void **)(module->base + import->FirstThunk));
+        if (import->FirstThunk < module->size)
+            redirect_table(module, (void **)(module->base + import->FirstThunk));
 }
+
+/* GetProcAddress, which must lead to the stub by a function's other names too. */
+uint64_t redirect_lookup(Call *call) { return (UINT_PTR)redirect_address((void *)(UINT_PTR)call_real(call)); }
 
 void redirect_forget(Module *module)
 {

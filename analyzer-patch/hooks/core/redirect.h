@@ -7,12 +7,15 @@
 
 /* What a redirected table entry leads to. */
 typedef struct Stub {
-    BYTE code[16];
+    BYTE code[24];
     UINT_PTR pops; /* bytes of arguments that the callee removes; entry.S reads it */
     void *entry;
     void *real;
     const Api *api;
 } Stub;
+
+/* Reads what capemon is about to overwrite. */
+void redirect_start(void);
 
 /* Redirects the exports of the catalog's APIs. Imports that the loader resolves
  * later, GetProcAddress, forwarders and API sets all lead through these. */
@@ -23,6 +26,9 @@ void redirect_imports(const Module *module);
 
 /* Frees the stubs of a module that is gone. */
 void redirect_forget(Module *module);
+
+/* The stub for a function. Any other address is returned as it is. */
+void *redirect_address(void *function);
 
 /* The function behind a stub. Any other address is returned as it is. */
 void *redirect_undo(void *address);

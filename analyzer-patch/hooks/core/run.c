@@ -61,6 +61,12 @@ DWORD process_id(HANDLE process)
     if (process == THIS_PROCESS)
         return this_pid();
     NTSTATUS status = sys_NtQueryInformationProcess(process, ProcessBasicInformation, &basics, sizeof basics, NULL);
+    HANDLE copy;
+    if (status == STATUS_ACCESS_DENIED &&
+        NT_SUCCESS(sys_NtDuplicateObject(THIS_PROCESS, process, THIS_PROCESS, &copy, PROCESS_QUERY_LIMITED_INFORMATION, 0, 0))) {
+        status = sys_NtQueryInformationProcess(copy, ProcessBasicInformation, &basics, sizeof basics, NULL);
+        sys_NtClose(copy);
+    }
     return NT_SUCCESS(status) ? (DWORD)basics.UniqueProcessId : 0;
 }
 

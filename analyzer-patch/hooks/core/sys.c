@@ -32,6 +32,13 @@ static const BYTE *plain_stub(const char *name)
     return stub && !memcmp(stub, stub_head, sizeof stub_head) ? stub + sizeof stub_head : NULL;
 }
 
+void sys_head(const char *name, SystemCallHead *head)
+{
+    const BYTE *number = plain_stub(name);
+    if (number)
+        memcpy(head, number - sizeof stub_head, sizeof *head);
+}
+
 const char *sys_start(void)
 {
 #define ROW(name, ...) {#name, &number_##name},

@@ -44,6 +44,14 @@ SYSTEM_CALLS(DECLARE)
  * name of a call that it could not read, or NULL. */
 const char *sys_start(void);
 
+/* The instructions with which a stub of ntdll loads its call's number. */
+typedef struct {
+    BYTE bytes[sizeof(void *) == 8 ? 8 : 5];
+} SystemCallHead;
+
+/* Leaves head as it is where the export is no such stub. */
+void sys_head(const char *name, SystemCallHead *head);
+
 /* Returns zeroed pages, or NULL. */
 void *pages_new(SIZE_T size);
 void pages_free(void *pages);

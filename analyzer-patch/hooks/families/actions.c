@@ -1,5 +1,6 @@
 #include "actions.h"
 
+#include "../core/capemon.h"
 #include "../core/handles.h"
 #include "../core/redirect.h"
 #include "../core/sys.h"
@@ -78,6 +79,9 @@ static uint64_t act_on_process(Call *call)
     const DWORD pid = process_in(call, call->api->target);
     if (pid == this_pid())
         return act_as(call, EFFECT_OTHER, L"", NULL);
+    /* capemon has our DLL injected at the first write, and the DLL looks for its role only once. */
+    if (effect == EFFECT_PROCESS_WRITE && cape.present)
+        children_adopt(pid, false);
     if (effect == EFFECT_PROCESS_CONTROL) {
         children_adopt(pid, call->api->target.kind == ARG_PROCESS);
         /* A thread is often started at LoadLibrary, which must work even where our stubs are not. */

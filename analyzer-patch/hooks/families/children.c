@@ -37,7 +37,12 @@ HANDLE process_open(DWORD pid, ACCESS_MASK access)
 DWORD thread_owner(HANDLE thread)
 {
     ThreadBasics basics;
-    return NT_SUCCESS(sys_NtQueryInformationThread(thread, ThreadBasicInformation, &basics, sizeof basics, NULL)) ? (DWORD)(UINT_PTR)basics.process_id : 0;
+    HANDLE copy; /* the sample's own handle may lack the right to ask */
+    if (!NT_SUCCESS(sys_NtDuplicateObject(THIS_PROCESS, thread, THIS_PROCESS, &copy, THREAD_QUERY_LIMITED_INFORMATION, 0, 0)))
+        return 0;
+    const NTSTATUS status = sys_NtQueryInformationThread(copy, ThreadBasicInformation, &basics, sizeof basics, NULL);
+    sys_NtClose(copy);
+    return NT_SUCCESS(status) ? (DWORD)(UINT_PTR)basics.process_id : 0;
 }
 
 static void record_child(HANDLE process)

@@ -39,6 +39,7 @@ static bool is_sample(const WCHAR *path)
 static void note_change(const WCHAR *path)
 {
     rules_spend(FAMILY_FILE, path);
+    rules_spend(FAMILY_CONTENTS, path);
     /* Bounded like any other group, since ransomware changes every file there is. */
     trace_admits(hash_word(HASH_START, 'f'), own_work_key(path));
 }
@@ -176,14 +177,41 @@ uint64_t file_delete(Call *call)
     return status;
 }
 
-/* RtlDoesFileExists_U, which SearchPath asks without passing through any table. */
+/* SearchPath, which on Windows asks from within ntdll, where no table is passed. */
+uint64_t file_search(Call *call)
+{
+    Text path, extension;
+    const ULONG length = call_real(call);
+    if (length >= arg_ulong(call, 3))
+        return length;
+    if (length)
+        arg_text(call, 4, path);
+    else if (!text_find(text_leaf(arg_text(call, 1, path)), '.'))
+        text_add(path, arg_text(call, 2, extension));
+    /* A bare name that was not found is taken for one in the current folder, which is searched. */
+    const Rule *hider = file_hider(call, path_absolute(path)), *forger = file_forger(call, path);
+    file_report(call, path, length, hider ? hider : forger, false);
+    if (hider || file_is_ours(call, path))
+        return fail_with(ERROR_FILE_NOT_FOUND);
+    if (length || !forger)
+        return length;
+    const ULONG size = text_size(path, call_is_wide(call));
+    if (size >= arg_ulong(call, 3))
+        return size + 1;
+    text_write(arg_pointer(call, 4), size + 1, path, call_is_wide(call));
+    if (arg_pointer(call, 5))
+        *(BYTE **)arg_pointer(call, 5) = (BYTE *)arg_pointer(call, 4) + (size - text_size(text_leaf(path), call_is_wide(call))) * (1 + call_is_wide(call));
+    return size;
+}
+
+/* RtlDoesFileExists_U, likewise. */
 uint64_t file_probe(Call *call)
 {
     Text path;
     const bool found = (BOOLEAN)call_real(call);
     const Rule *hider = file_hider(call, path_absolute(arg_text(call, 0, path))), *forger = file_forger(call, path);
     file_report(call, path, found, hider ? hider : forger, false);
-    return !hider && !file_is_ours(call, path) && (found || (forger && !rule_marked(forger, RULE_MADE)));
+    return !hider && !file_is_ours(call, path) && (found || forger);
 }
 
 static bool is_text(const BYTE *bytes, size_t size)

@@ -120,7 +120,8 @@ const WCHAR *file_stand_in(Text stand_in, const Rule *forger, const WCHAR *path,
 {
     if (forger->family == FAMILY_FILE && forger->op == OP_RETARGET)
         return text_set(stand_in, rule_text(forger));
-    if (rule_marked(forger, RULE_MADE)) {
+    /* It is missing here if it was made in the other view of System32. */
+    if (rule_marked(forger, RULE_MADE) && path_exists(path)) {
         remake(path, forger, kind);
         return NULL;
     }
@@ -133,7 +134,7 @@ const WCHAR *folder_stand_in(Text stand_in, Call *call, const WCHAR *folder)
 {
     EACH_RULE(rule, FAMILY_FILE) {
         const WCHAR *path = rule_subject(rule), *rest = text_below(path, folder);
-        if (rule->op != OP_SUCCEED || !rest || !*rest || rule_marked(rule, RULE_MADE) || !rule_reaches(rule, call) ||
+        if (rule->op != OP_SUCCEED || !rest || !*rest || !rule_reaches(rule, call) ||
             path_is_device(folder) || path_exists(folder))
             continue;
         decoy(stand_in, rule, path, KIND_UNKNOWN);

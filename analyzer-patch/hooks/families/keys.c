@@ -66,8 +66,6 @@ static OBJECT_ATTRIBUTES *to_nt(NtName *nt, const WCHAR *subject)
 
 bool key_subject(Text subject, HANDLE key)
 {
-    /* Windows keeps flags in the low bits of a handle under HKEY_CLASSES_ROOT. */
-    key = (HANDLE)((UINT_PTR)key & ~(UINT_PTR)3);
     if (handle_name(key, HANDLE_KEY, subject))
         return true;
 
