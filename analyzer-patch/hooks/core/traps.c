@@ -1,0 +1,213 @@
+/* A block's trap goes at its first hit. Those on cpuid and rdtsc stay. */
+#include "traps.h"
+
+#include "loader.h"
+#include "run.h"
+#include "sys.h"
+#include "trace.h"
+
+enum { INT3 = 0xcc, MAX_TRAPS = 1 << 15 };
+
+/* These are package traps' Kind and Trap. A trial's are sorted by offset. */
+enum { TRAP_BLOCK = 1, TRAP_CPUID = 2, TRAP_RDTSC = 4, TRAP_RDTSCP = 8 };
+
+typedef struct {
+    uint32_t offset;
+    uint8_t kinds, original;
+    uint16_t unused;
+} Trap;
+
+static const Trap *traps;
+static size_t trap_count;
+static BYTE *volatile image;
+static volatile bool planted[MAX_TRAPS], reported[MAX_TRAPS];
+
+/* Two threads that unprotect one page would protect it under each other. The lock holds the second
+ * at which it was taken, and expires, since the sample may suspend or end the thread that has it. */
+static volatile LONG lock;
+
+static void take_lock(void)
+{
+    enum { SECOND = 10000000, PATIENCE = 3 };
+    for (;;) {
+        const LONG held = lock, now = real_time() / SECOND;
+        if ((!held || (ULONG)now - held > PATIENCE) && InterlockedCompareExchange(&lock, now, held) == held)
+            return;
+        sys_NtDelayExecution(FALSE, &(LARGE_INTEGER){.QuadPart = 0});
+    }
+}
+
+static void release_lock(void) { InterlockedExchange(&lock, 0); }
+
+/* The index of the first trap at or after the address. */
+static size_t first_from(const BYTE *base, const BYTE *address)
+{
+    size_t low = 0, high = base ? trap_count : 0;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (base + traps[middle].offset < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return base ? low : trap_count;
+}
+
+void traps_read_code(BYTE *to, const BYTE *code, size_t size)
+{
+    const BYTE *base = image;
+    memcpy(to, code, size);
+    for (size_t i = first_from(base, code); i < trap_count && base + traps[i].offset < code + size; i++)
+        if (to[base + traps[i].offset - code] == INT3)
+            to[base + traps[i].offset - code] = traps[i].original;
+}
+
+/* Plants or lifts a range of traps, a page at a time. */
+static void set(size_t first, size_t end, bool plant)
+{
+    for (size_t i = first; i < end;) {
+        const uint32_t number = traps[i].offset / PAGE_BYTES;
+        void *page = image + number * PAGE_BYTES;
+        SIZE_T size = PAGE_BYTES;
+        ULONG protection;
+        const bool open = NT_SUCCESS(sys_NtProtectVirtualMemory(THIS_PROCESS, &page, &size, PAGE_EXECUTE_READWRITE, &protection));
+        for (; i < end && traps[i].offset / PAGE_BYTES == number; i++) {
+            BYTE *at = image + traps[i].offset;
+            if (open && planted[i] != plant && (plant || *at == INT3))
+                *at = plant ? INT3 : traps[i].original;
+            planted[i] = open && plant;
+        }
+        if (open)
+            sys_NtProtectVirtualMemory(THIS_PROCESS, &page, &size, protection, &protection);
+    }
+}
+
+#ifdef _WIN64
+#define REGISTER(context, name) (context)->R##name
+#else
+#define REGISTER(context, name) (context)->E##name
+#endif
+
+static void emulate(CONTEXT *context, uint8_t kinds)
+{
+    static const Api cpuid = {.name = "cpuid"}, rdtsc = {.name = "rdtsc"};
+    REGISTER(context, ip) += kinds & TRAP_RDTSCP ? 3 : 2;
+    Call call = {.api = kinds & TRAP_CPUID ? &cpuid : &rdtsc, .origin = ORIGIN_SAMPLE, .first = &call, .caller = (BYTE *)REGISTER(context, ip)};
+    if (kinds & TRAP_CPUID) {
+        Registers registers = {.eax = REGISTER(context, ax), .ecx = REGISTER(context, cx)};
+        cpuid_emulate(&call, &registers);
+        REGISTER(context, ax) = registers.eax, REGISTER(context, bx) = registers.ebx;
+        REGISTER(context, cx) = registers.ecx, REGISTER(context, dx) = registers.edx;
+        return;
+    }
+    const uint64_t counter = rdtsc_emulate(&call);
+    REGISTER(context, ax) = (uint32_t)counter, REGISTER(context, dx) = counter >> 32;
+    if (kinds & TRAP_RDTSCP) {
+        unsigned processor;
+        __builtin_ia32_rdtscp(&processor);
+        REGISTER(context, cx) = processor;
+    }
+}
+
+static void spring(size_t i, CONTEXT *context)
+{
+    if (traps[i].kinds & TRAP_BLOCK && !reported[i]) {
+        Line line;
+        reported[i] = true;
+        line_begin(&line, "block");
+        line_number(&line, "offset", traps[i].offset);
+        line_end(&line);
+    }
+    rdtsc_excuse(traps[i].kinds & TRAP_CPUID);
+    if (traps[i].kinds == TRAP_BLOCK)
+        set(i, i + 1, false);
+    else
+        emulate(context, traps[i].kinds);
+}
+
+static LONG CALLBACK on_exception(EXCEPTION_POINTERS *exception)
+{
+    const BYTE *base = image, *at = exception->ExceptionRecord->ExceptionAddress;
+    const size_t i = first_from(base, at);
+    if (exception->ExceptionRecord->ExceptionCode != (DWORD)STATUS_BREAKPOINT || i == trap_count || base + traps[i].offset != at)
+        return EXCEPTION_CONTINUE_SEARCH;
+
+    take_lock();
+    /* Another thread may have lifted it meanwhile. An int3 that is there all the same is the sample's. */
+    const bool ours = planted[i] || *at != INT3;
+    if (ours)
+        REGISTER(exception->ContextRecord, ip) = (UINT_PTR)at;
+    if (planted[i])
+        spring(i, exception->ContextRecord);
+    release_lock();
+    return ours ? EXCEPTION_CONTINUE_EXECUTION : EXCEPTION_CONTINUE_SEARCH;
+}
+
+static void plant_in(BYTE *base)
+{
+    if (image || module_id(base) != trial->sample)
+        return;
+    const DWORD size = headers_of(base)->OptionalHeader.SizeOfImage;
+    for (size_t i = 0; i < trap_count; i++) {
+        const uint32_t offset = traps[i].offset;
+        const bool same_page = i && offset / PAGE_BYTES == traps[i - 1].offset / PAGE_BYTES;
+        if (offset >= size || (!same_page && !readable(base + offset, 1)) || base[offset] != traps[i].original) {
+            trace_note("warning", L"the sample's code in memory differs from its file, so no traps were set in it");
+            return;
+        }
+    }
+    memset((void *)planted, false, trap_count);
+    image = base;
+    set(0, trap_count, true);
+}
+
+static void CALLBACK on_module_change(ULONG reason, const LoaderNotice *notice, void *context)
+{
+    (void)context;
+    if (reason == LOADER_LOADED)
+        plant_in(notice->base);
+    else if (notice->base == image)
+        image = NULL;
+}
+
+void traps_prepare(void)
+{
+    traps = trial_part(trial, trial->traps);
+    trap_count = min(trial->traps.size / sizeof(Trap), MAX_TRAPS);
+    if (!trap_count || !AddVectoredExceptionHandler(TRUE, on_exception))
+        return;
+    uint8_t kinds = 0;
+    for (size_t i = 0; i < trap_count; i++)
+        kinds |= traps[i].kinds;
+    if (kinds & (TRAP_RDTSC | TRAP_RDTSCP))
+        rdtsc_prepare();
+    EACH_LOADER_ENTRY(entry)
+        plant_in(entry->base);
+    if (!image)
+        loader_listen(on_module_change);
+}
+
+/* RtlAddVectoredExceptionHandler. The sample's handler must not see our traps, so ours goes in front again. */
+uint64_t traps_stay_first(Call *call)
+{
+    const uint64_t result = call_real(call);
+    if (image && (UINT_PTR)result && arg_ulong(call, 0)) {
+        call->args[1] = (UINT_PTR)on_exception;
+        call_real(call);
+    }
+    return result;
+}
+
+/* VirtualProtect. Code that is made writable is about to be unpacked, which a trap in it would spoil. */
+uint64_t traps_give_way(Call *call)
+{
+    const ULONG writable = PAGE_READWRITE | PAGE_WRITECOPY | PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY;
+    const BYTE *start = arg_pointer(call, 0);
+    const size_t first = first_from(image, start), end = first_from(image, start + call->args[1]);
+    if (first < end && arg_ulong(call, 2) & writable) {
+        take_lock();
+        set(first, end, false);
+        release_lock();
+    }
+    return call_real(call);
+}

@@ -1,0 +1,22 @@
+/* Breakpoints in the sample's image, at places that the controller chose. */
+#pragma once
+
+#include "call.h"
+
+/* Copies code as it would be without traps. It must be readable. */
+void traps_read_code(BYTE *to, const BYTE *code, size_t size);
+
+/* The registers that cpuid and rdtsc use. */
+typedef struct {
+    uint32_t eax, ebx, ecx, edx;
+} Registers;
+
+/* These stand in for the instructions. Only one thread is in them at a time. */
+void cpuid_emulate(Call *call, Registers *registers);
+uint64_t rdtsc_emulate(Call *call);
+
+/* Measures the real counter. It makes calls, so it comes before capemon. */
+void rdtsc_prepare(void);
+
+/* Says that a trap has delayed the sample, and whether it stood for a cpuid. */
+void rdtsc_excuse(bool cpuid);

@@ -1,0 +1,60 @@
+package guest
+
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"sync"
+
+	"github.com/cape-multipath/multipath/mutators/catalog"
+	"github.com/cape-multipath/multipath/plugin/internal/runner"
+	"github.com/cape-multipath/multipath/plugin/internal/runner/guest/traps"
+)
+
+const counters = traps.RDTSC | traps.RDTSCP
+
+// needs has the traps without which a rule on a family would not hold for every way of asking.
+var needs = map[string]traps.Kind{
+	catalog.Hypervisor: traps.CPUID, catalog.HypervisorVendor: traps.CPUID, catalog.CPUVendor: traps.CPUID, catalog.CPUBrand: traps.CPUID,
+	catalog.Cycles: counters, "cpus": traps.CPUID, "delay": counters,
+}
+
+// trapsFor returns the trial's traps, as the hook layer reads them.
+func trapsFor(sample runner.Sample, trial runner.Trial) []byte {
+	var kinds traps.Kind
+	if trial.Traps == runner.AllTraps {
+		kinds = ^kinds
+	}
+	for _, rule := range trial.Policy.Rules {
+		kinds |= needs[rule.Family]
+	}
+	if kinds == 0 {
+		return nil
+	}
+	data, _ := binary.Append(nil, binary.LittleEndian, traps.Only(trapsOf(sample.Data), kinds)) // A Trap's size is fixed.
+	return data
+}
+
+// maxKnown is more samples than a server has campaigns running. Each takes 200 KB at most.
+const maxKnown = 32
+
+var known = struct {
+	sync.Mutex
+	seed  maphash.Seed
+	traps map[uint64]func() []traps.Trap
+}{seed: maphash.MakeSeed(), traps: map[uint64]func() []traps.Trap{}}
+
+// trapsOf disassembles a sample once for all its trials.
+func trapsOf(file []byte) []traps.Trap {
+	key := maphash.Bytes(known.seed, file)
+	known.Lock()
+	find := known.traps[key]
+	if find == nil {
+		if len(known.traps) == maxKnown {
+			clear(known.traps)
+		}
+		find = sync.OnceValue(func() []traps.Trap { return traps.Find(file) })
+		known.traps[key] = find
+	}
+	known.Unlock()
+	return find()
+}

@@ -1,0 +1,75 @@
+// Package traps finds where breakpoints can stand in a Windows program: at the
+// starts of basic blocks, and on cpuid and rdtsc. One in the wrong place crashes
+// the program, while a missing one only costs coverage, so every doubt means none.
+package traps
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A Kind is a set of reasons for a trap.
+type Kind uint8
+
+// The kinds, as hooks/core/traps.c has them.
+const (
+	Block Kind = 1 << iota
+	CPUID
+	RDTSC
+	RDTSCP
+)
+
+// A Trap is laid out as the hook layer reads it.
+type Trap struct {
+	Offset   uint32
+	Kinds    Kind
+	Original byte
+	_        uint16
+}
+
+// These keep a trial under 100 KB gzipped. A CAPE option is known to carry 200.
+const (
+	maxBlocks       = 24_000
+	maxInstructions = 1024
+)
+
+// Find returns a program's traps, in order of offset. It returns none for a file
+// that is not native x86 code, or is packed. Of too many blocks, it keeps those
+// that are the fewest calls from the entry point.
+func Find(file []byte) []Trap {
+	img := load(file)
+	if img == nil {
+		return nil
+	}
+	var traps []Trap
+	blocks, instructions := 0, 0
+	for _, offset := range descend(img) {
+		marks := img.marks(offset)[0]
+		kinds := marks.kinds()
+		if blocks == maxBlocks {
+			kinds &^= Block
+		}
+		if marks&data != 0 || kinds == 0 || kinds > Block && instructions == maxInstructions {
+			continue
+		}
+		if kinds > Block {
+			instructions++
+		} else {
+			blocks++
+		}
+		traps = append(traps, Trap{Offset: offset, Kinds: kinds, Original: img.bytes(offset)[0]})
+	}
+	slices.SortFunc(traps, func(a, b Trap) int { return cmp.Compare(a.Offset, b.Offset) })
+	return traps
+}
+
+// Only returns the traps that have any of the kinds, with no other.
+func Only(all []Trap, kinds Kind) []Trap {
+	var kept []Trap
+	for _, trap := range all {
+		if trap.Kinds &= kinds; trap.Kinds != 0 {
+			kept = append(kept, trap)
+		}
+	}
+	return kept
+}
