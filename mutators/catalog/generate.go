@@ -92,6 +92,11 @@ func table() string {
 	fmt.Fprintf(&c, "\n_Static_assert(%d <= 64, \"Api.dlls has a bit for each DLL\");\n", len(dlls))
 	fmt.Fprintf(&c, "const WCHAR *const catalog_dlls[] = {L\"%s\"};\n", strings.Join(dlls, `", L"`))
 	fmt.Fprintf(&c, "const char *const catalog_families[] = {\"%s\"};\n\n", strings.Join(familyNames(), `", "`))
+	c.WriteString("const bool catalog_takes_values[] = {")
+	for _, family := range Families() {
+		fmt.Fprintf(&c, "%t, ", slices.Contains([]Shape{Entry, Text, Number, Data, List}, family.Shape))
+	}
+	c.WriteString("};\n\n")
 
 	declared := map[string]bool{"": true}
 	for _, api := range apis {

@@ -48,7 +48,7 @@ func (d *draft) textHints() []textHint {
 		}
 		endSeries()
 		// Separators and quotes come from parsing the answer, not from judging it.
-		if strings.ContainsFunc(text, isAlphanumeric) {
+		if strings.ContainsFunc(text, isAlphanumeric) && (!hint.Static || !boilerplate.MatchString(text)) {
 			hints = append(hints, textHint{guess{text, hintWeight(hint, len(hints))}, hint.Against})
 		}
 	}

@@ -31,6 +31,7 @@ static unsigned read_modrm(const uint8_t **at, bool short_addresses, Instruction
     unsigned base = modrm & 7;
     if (mode == 3)
         return 0;
+    instruction->in_memory = true;
     if (short_addresses)
         return mode == 0 ? (base == 6 ? 2 : 0) : mode;
     if (base == 4)
@@ -90,6 +91,7 @@ bool decode(const uint8_t *code, size_t room, bool long_mode, Instruction *instr
         displacement = read_modrm(&at, short_address && !long_mode, instruction);
     } else if (form == 'a') {
         displacement = (long_mode ? 8 : 4) >> short_address;
+        instruction->in_memory = true;
         instruction->absolute = !long_mode;
     }
     const unsigned extension = instruction->modrm >> 3 & 7;

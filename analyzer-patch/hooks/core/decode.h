@@ -15,6 +15,7 @@ typedef struct {
     uint8_t modrm;
     uint16_t opcode; /* 0x0fXX for the two-byte map */
     int64_t displacement, immediate;
+    bool in_memory; /* it has an operand in memory */
     bool absolute; /* the displacement is an address; on 64 bit, from the next instruction */
     bool relative; /* the immediate is a branch's distance */
     bool leaves;   /* control does not reach the next instruction */

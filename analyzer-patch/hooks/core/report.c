@@ -1,6 +1,7 @@
 #include "report.h"
 
 #include "hash.h"
+#include "hints.h"
 #include "trace.h"
 
 enum { MAX_REPORTED_BYTES = 128 };
@@ -22,16 +23,22 @@ static void begin_event(Line *line, const char *kind, Call *call, bool incidenta
         line_number(line, "address", (UINT_PTR)call->first->caller);
 }
 
-static void put_answer(Line *line, const char *key, Answer answer)
+static WCHAR *spell(Text value, Answer answer)
 {
-    Text value = L"";
+    *value = 0;
     if (answer.type == TYPE_NUMBER)
         text_add_number(value, answer.number);
     for (size_t i = 0; answer.type == TYPE_BYTES && i < answer.size && i < MAX_REPORTED_BYTES; i++)
         text_add_hex(value, answer.bytes[i], 2);
     if (answer.type == TYPE_TEXT && answer.text)
         text_add(value, answer.text);
+    return value;
+}
 
+static void put_answer(Line *line, const char *key, Answer answer)
+{
+    Text value;
+    spell(value, answer);
     line_open(line, key);
     line_flag(line, "found", answer.found);
     if (*value)
@@ -76,6 +83,13 @@ static void write_query(Call *call, const Query *query)
     line_end(&line);
 }
 
+static void follow(Call *call, const Query *query)
+{
+    Text value;
+    const Answer told = query->rule && query->rule->op <= OP_RETARGET ? forced_answer(query->rule, query->real) : query->real;
+    hints_follow(call, query, told.type, spell(value, told));
+}
+
 bool report_query(Call *call, Query query)
 {
     query.subject = query.subject ? query.subject : L"";
@@ -90,6 +104,7 @@ bool report_query(Call *call, Query query)
     if (!trace_admits(group, text_hash(group, query.subject)))
         return false;
     write_query(call, &query);
+    follow(call, &query);
     return true;
 }
 
@@ -116,8 +131,10 @@ void report_item(Call *call, Family family, const WCHAR *subject, const WCHAR *i
     subject = subject ? subject : L"";
     /* Items of one site share a cap, or a walk over the whole disk would fill the trace. */
     const uint64_t group = group_of(call, 'i', family);
-    if (trace_admits(group, text_hash(text_hash(group, subject), item)))
-        write_item(call, family, subject, item);
+    if (!trace_admits(group, text_hash(text_hash(group, subject), item)))
+        return;
+    write_item(call, family, subject, item);
+    hints_follow_part(call, family, subject, item);
 }
 
 static void write_action(Call *call, const char *effect, const WCHAR *target, const WCHAR *detail, bool failed)

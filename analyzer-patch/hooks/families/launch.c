@@ -1,7 +1,7 @@
 /* The sample's file name, folder and arguments. The runner makes a launch rule true
  * as it starts the sample, so that these calls need only be recorded. */
+#include "../core/hints.h"
 #include "../core/loader.h"
-#include "../core/report.h"
 
 /* A launch rule does not reach a copy that the sample starts. */
 static bool is_first_process(void) { return run_state->members[0].pid == this_pid(); }
@@ -14,9 +14,9 @@ void launch_prepare(void)
             report_applied(rule);
 }
 
-static void report(Call *call, Family family, const WCHAR *value, bool incidental)
+static bool report(Call *call, Family family, const WCHAR *value, bool incidental)
 {
-    report_query(call, (Query){family, .real = ANSWER_TEXT(value), .rule = rule_for(call, family, L""), .incidental = incidental});
+    return report_query(call, (Query){family, .real = ANSWER_TEXT(value), .rule = rule_for(call, family, L""), .incidental = incidental});
 }
 
 static void report_path(Call *call, const BYTE *image, bool incidental)
@@ -55,7 +55,9 @@ uint64_t launch_arguments(Call *call)
     while (*rest == ' ')
         rest++;
     if (is_first_process() && module_id(peb()->image) == trial->sample) {
-        report(call, FAMILY_ARGUMENTS, rest, false);
+        /* Without arguments, only the whole line can show what the sample searches it for. */
+        if (report(call, FAMILY_ARGUMENTS, rest, false) && !(call->api->flags & API_CDECL))
+            hints_follow_part(call, FAMILY_ARGUMENTS, L"", line);
         report_path(call, NULL, true); /* argv[0] */
     }
     return call_real(call);

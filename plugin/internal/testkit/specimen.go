@@ -60,6 +60,7 @@ func Specimen(t testing.TB, name string, bits int) runner.Sample {
 	}
 	data, err := os.ReadFile(cached)
 	require.NoError(t, err)
+	pack(t, code, data)
 	return runner.Sample{Name: file, Data: data}
 }
 
