@@ -32,6 +32,13 @@ static void inherit_origin(Call *call, Call *outer)
         call->origin = ORIGIN_INNER;
 }
 
+/* Some functions only jump to their twin in another DLL. Behind capemon's hook on
+ * such a one, the sample's call arrives a second time. */
+static bool continues(const Call *call, const Call *outer)
+{
+    return outer && outer->api == call->api && outer->args[0] == call->args[0];
+}
+
 static void find_origin(Call *call, Call *outer, UINT_PTR *frame)
 {
     const Module *module = module_at((void *)frame[0]);
@@ -40,9 +47,8 @@ static void find_origin(Call *call, Call *outer, UINT_PTR *frame)
     if (owner <= OWNER_INTERPRETER) {
         call->caller = (const BYTE *)frame[0];
         call->origin = ORIGIN_SAMPLE;
-    } else if (owner == OWNER_MONITOR && !(outer && outer->api == call->api)) {
-        /* capemon's own work, even in the middle of the sample's call. The same API once more is
-         * that call going on, through a function that only jumps to its twin in another DLL. */
+    } else if (owner == OWNER_MONITOR && !continues(call, outer)) {
+        /* capemon's own work, even in the middle of the sample's call. */
     } else if (outer && !(outer->api->flags & API_CALLS_BACK)) {
         inherit_origin(call, outer);
     } else if (!(call->api->flags & (API_DIRECT | API_BOOKKEEPING))) {
