@@ -20,6 +20,12 @@ var _ = section(Section{
 			Advice: "rename the guest",
 		},
 		{
+			Name: "domain", Shape: Text, Noun: "the domain", Max: 15,
+			Stock:   stock("CORP"),
+			Mirrors: []Mirror{{Family: "variable", Subject: "USERDOMAIN"}, {Family: "variable", Subject: "USERDNSDOMAIN"}},
+			Advice:  "join the guest to a domain of that name",
+		},
+		{
 			Name: "variable", Shape: Entry, Noun: "the environment variable %s", Subject: "its name",
 			Stock:  stock("1"),
 			Advice: "set it for the agent's account",
@@ -31,6 +37,10 @@ var _ = section(Section{
 		{DLLs: "secur32 sspicli", Names: "GetUserNameEx*/3", Family: "user", Handler: "name_user_ex"},
 		{DLLs: kernel, Names: "GetComputerName*/2", Family: "computer", Handler: "name_computer"},
 		{DLLs: kernel, Names: "GetComputerNameEx*/3", Family: "computer", Handler: "name_computer_ex"},
+		{DLLs: "mpr", Names: "WNetGetUser*/3", Family: "user", Handler: "name_network_user"},
+		{DLLs: winsock, Names: "gethostname/2 GetHostNameW/2", Family: "computer", Handler: "name_host"},
+		{DLLs: "netapi32 wkscli", Names: "NetGetJoinInformation/3", Family: "domain", Handler: "name_joined"},
+		{DLLs: "netapi32 wkscli", Names: "NetWkstaGetInfo/3", Family: "domain", Handler: "name_workstation"},
 		{DLLs: kernel, Names: "GetEnvironmentVariable*/3", Family: "variable", Handler: "variable_get"},
 		{DLLs: kernel, Names: "ExpandEnvironmentStrings*/3", Family: "variable", Handler: "variable_expand"},
 		{DLLs: crt, Names: "getenv/1", Family: "variable", Handler: "variable_getenv", Flags: Cdecl},

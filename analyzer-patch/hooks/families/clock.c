@@ -1,0 +1,128 @@
+/* The lead, and the sources that count from the machine's start. */
+#include "clock.h"
+
+#include "../core/sys.h"
+#include "delays.h"
+
+/* What each source read as the run began. They differ on a machine that has slept. */
+static struct {
+    int64_t uptime, unbiased, counter;
+} at_start;
+static int64_t counter_frequency;
+static int64_t inherited_lead; /* as this process began */
+
+static int64_t run_start(void) { return run_state->members[0].born; }
+
+/* Multiplies by a fraction without overflow. */
+static int64_t rescale(int64_t value, int64_t to, int64_t from) { return value / from * to + value % from * to / from; }
+
+int64_t real_uptime(void)
+{
+    /* KUSER_SHARED_DATA.InterruptTime: the low part, then the high part twice. */
+    const volatile ULONG *time = (const volatile ULONG *)0x7ffe0008;
+    ULONG low, high;
+    do {
+        high = time[1];
+        low = time[0];
+    } while (high != time[2]);
+    return (int64_t)high << 32 | low;
+}
+
+void clock_prepare(void)
+{
+    LARGE_INTEGER counter, frequency;
+    ULONGLONG unbiased;
+    QueryPerformanceFrequency(&frequency);
+    QueryPerformanceCounter(&counter);
+    QueryUnbiasedInterruptTime(&unbiased);
+    /* A tick early, so that a coarse source never reads less than a rule says. */
+    const int64_t age = max((int64_t)real_time() - run_start(), 0) + 16 * MILLISECOND;
+    counter_frequency = frequency.QuadPart;
+    at_start.uptime = real_uptime() - age;
+    at_start.unbiased = unbiased - age;
+    at_start.counter = rescale(counter.QuadPart, SECOND, counter_frequency) - age;
+    inherited_lead = clock_lead();
+    delays_prepare();
+}
+
+static int64_t stored_lead(void) { return __atomic_fetch_add(&run_state->clock_lead, 0, __ATOMIC_RELAXED); }
+
+void clock_advance(int64_t lead)
+{
+    for (int64_t seen; (seen = stored_lead()) < lead;)
+        InterlockedCompareExchange64(&run_state->clock_lead, lead, seen);
+}
+
+int64_t clock_lead(void)
+{
+    timers_settle();
+    return stored_lead();
+}
+
+static int64_t shift_from(const Rule *rule, int64_t start) { return rule ? (int64_t)rule->number * SECOND - start : 0; }
+
+int64_t date_shift(const Rule *rule) { return shift_from(rule, run_start() - UNIX_EPOCH); }
+int64_t uptime_shift(const Rule *rule) { return shift_from(rule, at_start.uptime); }
+
+/* MSVC and mingw both compare the cookie with its default, a few instructions from these calls. */
+bool clock_seeds_cookie(Call *call, Family family)
+{
+    enum { REACH = 160 };
+#ifdef _WIN64
+    const uint64_t unset = 0x2b992ddfa232;
+#else
+    const uint32_t unset = 0xbb40e64e;
+#endif
+    const BYTE *caller = call->first->caller;
+    if (!report_wanted(call, family, L"") || !readable(caller - REACH, 2 * REACH + sizeof unset))
+        return false;
+    for (int offset = -REACH; offset < REACH; offset++)
+        if (!memcmp(caller + offset, &unset, sizeof unset))
+            return true;
+    return false;
+}
+
+/* Records the query, and returns what to add to a source that read start as the run began. */
+static int64_t offset_for(Call *call, int64_t start, bool incidental)
+{
+    if (clock_seeds_cookie(call, FAMILY_UPTIME))
+        return 0;
+    const Rule *rule = (incidental ? number_mentioned : number_asked)(call, FAMILY_UPTIME, at_start.uptime / SECOND);
+    return clock_lead() + shift_from(rule, start);
+}
+
+/* GetTickCount64 */
+uint64_t clock_ticks_64(Call *call)
+{
+    const uint64_t ticks = call_real(call);
+    return ticks + offset_for(call, at_start.uptime, false) / MILLISECOND;
+}
+
+/* GetTickCount, NtGetTickCount and timeGetTime */
+uint64_t clock_ticks(Call *call) { return (ULONG)clock_ticks_64(call); }
+
+/* QueryPerformanceCounter and its native forms, which measure intervals and seldom the uptime. */
+uint64_t clock_counter(Call *call)
+{
+    int64_t *counter = arg_pointer(call, 0);
+    const uint64_t result = call_real(call);
+    if ((LONG)result >= 0 && readable(counter, sizeof *counter))
+        *counter += rescale(offset_for(call, at_start.counter, true), counter_frequency, SECOND);
+    return result;
+}
+
+static uint64_t interrupt_time(Call *call, int64_t start)
+{
+    int64_t *time = arg_pointer(call, 0);
+    const uint64_t result = call_real(call);
+    if (time)
+        *time += offset_for(call, start, false);
+    return result;
+}
+
+/* QueryInterruptTime and QueryUnbiasedInterruptTime, and their precise forms */
+uint64_t clock_interrupt(Call *call) { return interrupt_time(call, at_start.uptime); }
+uint64_t clock_unbiased(Call *call) { return interrupt_time(call, at_start.unbiased); }
+
+/* clock, which counts from a reading that the C library took of the real clock. */
+uint64_t clock_elapsed(Call *call) { return (ULONG)(call_real(call) + (clock_lead() - inherited_lead) / MILLISECOND); }

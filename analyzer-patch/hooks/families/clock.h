@@ -1,0 +1,29 @@
+/* The virtual clock. Every time source shows its real reading, plus the lead that
+ * shortened delays have built up, plus the shift of a rule on the date or uptime.
+ * Times are in 100 ns. */
+#pragma once
+
+#include "numbers.h"
+
+#define MILLISECOND 10000ll
+#define SECOND (1000 * MILLISECOND)
+#define MINUTE (60 * SECOND)
+#define UNIX_EPOCH (11644473600 * SECOND)
+
+int64_t clock_lead(void);
+
+/* Raises the lead to that much. Delays that overlap start from the same lead, and so do not add up. */
+void clock_advance(int64_t lead);
+
+/* The real time since the machine started. */
+int64_t real_uptime(void);
+
+/* What a rule, which may be NULL, adds to the real reading. */
+int64_t date_shift(const Rule *rule);
+int64_t uptime_shift(const Rule *rule);
+
+/* Whether the call only seeds a C runtime's stack cookie. */
+bool clock_seeds_cookie(Call *call, Family family);
+
+/* Answers NtQuerySystemInformation's SystemTimeOfDayInformation. */
+uint64_t date_time_of_day(Call *call);
