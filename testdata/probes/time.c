@@ -1,0 +1,142 @@
+// cflags: -lws2_32 -lwinmm
+#include "probe.h"
+
+#include <time.h>
+
+#define MINUTE 60000
+#define NT(name) API("ntdll", name)
+
+// PASSES checks that a call gives that result, and takes a minute by the clock.
+#define PASSES(result)                                              \
+	do {                                                        \
+		ULONGLONG before = GetTickCount64();                \
+		CHECK(result);                                      \
+		CHECK((GetTickCount64() - before + 100) / MINUTE == 1); \
+	} while (0)
+
+static LARGE_INTEGER minute = {.QuadPart = -MINUTE * 10000ll};
+
+// Each source, in seconds from the policy's value, must read that many minutes.
+static void agree(int minutes)
+{
+#define READS(seconds) CHECK(((LONGLONG)(seconds) + 1) / 60 == minutes)
+#define UPTIME(reading, unit) READS((reading) / (unit) - 864000)
+#define DATE(time) READS((time) / 10000000 - 11644473600 - 1434369600)
+	LONGLONG value, frequency, day[6];
+	SYSTEMTIME fields;
+	UPTIME(GetTickCount(), 1000), UPTIME(GetTickCount64(), 1000), UPTIME(timeGetTime(), 1000), UPTIME((DWORD)NT("NtGetTickCount")(), 1000);
+	NT("NtQueryPerformanceCounter")(&value, &frequency), UPTIME(value, frequency);
+	NT("RtlQueryPerformanceCounter")(&value), UPTIME(value, frequency);
+	QueryPerformanceCounter((void *)&value), UPTIME(value, frequency);
+	const char *others[] = {"QueryInterruptTime", "QueryInterruptTimePrecise", "QueryUnbiasedInterruptTime", "QueryUnbiasedInterruptTimePrecise"};
+	for (int i = 0; i < 4; i++)
+		if (API("kernelbase", others[i]))
+			API("kernelbase", others[i])(&value), UPTIME(value, 10000000);
+	GetSystemTimeAsFileTime((void *)&value), DATE(value);
+	API("kernel32", "GetSystemTimePreciseAsFileTime")(&value), DATE(value);
+	NT("NtQuerySystemTime")(&value), DATE(value);
+	DATE(((LONGLONG(WINAPI *)(void))(void *)NT("RtlGetSystemTimePrecise"))());
+	GetSystemTime(&fields), SystemTimeToFileTime(&fields, (void *)&value), DATE(value);
+	GetLocalTime(&fields), SystemTimeToFileTime(&fields, (void *)&value), DATE(value - 180 * 600000000ll);
+	NT("NtQuerySystemInformation")(3, day, sizeof(day), NULL), DATE(day[1]), UPTIME(day[1] - day[0] + 50000000, 10000000);
+	const char *libraries[] = {"time", "_time32", "_time64"};
+	for (int i = 0; i < 3; i++)
+		READS(((int (*)(void *))(void *)API("msvcrt", libraries[i]))(NULL) - 1434369600);
+	READS(clock() / 1000);
+}
+
+static void zone(void)
+{
+	TIME_ZONE_INFORMATION plain;
+	DYNAMIC_TIME_ZONE_INFORMATION dynamic;
+	SYSTEMTIME noon = {.wYear = 2020, .wMonth = 1, .wDay = 1, .wHour = 12}, fields;
+	LONGLONG utc, local, back, unused;
+	GetTimeZoneInformation(&plain), GetDynamicTimeZoneInformation(&dynamic);
+	CHECK(plain.Bias == -180 && dynamic.Bias == -180 && !wcscmp(plain.StandardName, dynamic.TimeZoneKeyName));
+	CHECK(GetProcessTimes(GetCurrentProcess(), (void *)&utc, (void *)&unused, (void *)&unused, (void *)&unused));
+	CHECK(FileTimeToSystemTime((void *)&utc, &fields) && fields.wYear == 2015);
+	CHECK(FileTimeToLocalFileTime((void *)&utc, (void *)&local) && local - utc == 180 * 600000000ll);
+	CHECK(LocalFileTimeToFileTime((void *)&local, (void *)&back) && back == utc);
+	CHECK(SystemTimeToTzSpecificLocalTime(NULL, &noon, &fields) && fields.wHour == 15);
+}
+
+static DWORD WINAPI poll_for_ever(void *unused)
+{
+	while (!unused)
+		Sleep(MINUTE);
+	return 0;
+}
+
+static DWORD WINAPI work(void *unused)
+{
+	Sleep(100);
+	return unused != NULL;
+}
+
+static void waits(HANDLE never)
+{
+	CONDITION_VARIABLE condition = CONDITION_VARIABLE_INIT;
+	SRWLOCK lock = SRWLOCK_INIT;
+	CRITICAL_SECTION section;
+	LONGLONG date;
+	PASSES(!SleepEx(MINUTE, TRUE));
+	PASSES(!(LONG)NT("NtDelayExecution")(FALSE, &minute));
+	GetSystemTimeAsFileTime((void *)&date), date -= minute.QuadPart;
+	PASSES(!(LONG)NT("NtDelayExecution")(FALSE, &date));
+	PASSES(WaitForSingleObjectEx(GetCurrentProcess(), MINUTE, FALSE) == WAIT_TIMEOUT);
+	PASSES(WaitForMultipleObjects(1, &never, FALSE, MINUTE) == WAIT_TIMEOUT);
+	PASSES((LONG)NT("NtWaitForSingleObject")(GetCurrentProcess(), FALSE, &minute) == WAIT_TIMEOUT);
+	CHECK(WaitForSingleObject(CreateThread(NULL, 0, work, NULL, 0, NULL), MINUTE) == WAIT_OBJECT_0);
+
+	// A signal ends a wait at once, and the clock stays.
+	HANDLE set = CreateEventA(NULL, TRUE, TRUE, NULL);
+	DWORD before = GetTickCount();
+	CHECK(!WaitForMultipleObjectsEx(1, &set, FALSE, MINUTE, FALSE) && !SignalObjectAndWait(set, set, MINUTE, FALSE));
+	CHECK(!MsgWaitForMultipleObjects(1, &set, FALSE, MINUTE, 0) && !MsgWaitForMultipleObjectsEx(1, &set, MINUTE, 0, 0));
+	CHECK(!(LONG)NT("NtWaitForMultipleObjects")(1, &set, 1, FALSE, &minute));
+	CHECK(select(0, NULL, NULL, NULL, &(struct timeval){60, 0}) == SOCKET_ERROR);
+	CHECK(GetTickCount() - before < MINUTE / 2);
+	InitializeCriticalSection(&section), EnterCriticalSection(&section), AcquireSRWLockExclusive(&lock);
+	FAILS(!SleepConditionVariableCS(&condition, &section, 10), ERROR_TIMEOUT);
+	FAILS(!SleepConditionVariableSRW(&condition, &lock, 10, 0), ERROR_TIMEOUT);
+}
+
+static void CALLBACK signal_event(void *event, BOOLEAN fired)
+{
+	if (fired)
+		SetEvent(event);
+}
+
+static void timers(HANDLE event)
+{
+	HANDLE timer = CreateWaitableTimerA(NULL, FALSE, NULL), queued;
+	MSG message;
+	UINT_PTR id;
+	PASSES(SetWaitableTimer(timer, &minute, 0, NULL, NULL, FALSE) && !WaitForSingleObject(timer, INFINITE));
+	PASSES(SetWaitableTimerEx(timer, &minute, 0, NULL, NULL, NULL, 0) && !WaitForSingleObject(timer, INFINITE));
+	PASSES(!(LONG)NT("NtSetTimer")(timer, &minute, NULL, NULL, FALSE, 0, NULL) && !WaitForSingleObject(timer, INFINITE));
+	PASSES(CreateTimerQueueTimer(&queued, NULL, signal_event, event, MINUTE, 0, 0) && !WaitForSingleObject(event, INFINITE));
+	CHECK(CancelWaitableTimer(timer) && DeleteTimerQueueTimer(NULL, queued, INVALID_HANDLE_VALUE));
+	PASSES((id = timeSetEvent(MINUTE, 0, (LPTIMECALLBACK)event, 0, TIME_CALLBACK_EVENT_SET)) && !WaitForSingleObject(event, INFINITE));
+	timeKillEvent(id);
+	DWORD before = GetTickCount();
+	CHECK((id = SetTimer(NULL, 0, MINUTE, NULL)) && GetMessageA(&message, NULL, WM_TIMER, WM_TIMER) && KillTimer(NULL, id));
+	CHECK(GetTickCount() - before > MINUTE - 100);
+}
+
+int main(void)
+{
+	HANDLE event = CreateEventA(NULL, FALSE, FALSE, NULL);
+	agree(0);
+	Sleep(10 * MINUTE);
+	agree(10);
+	zone();
+	waits(event);
+	timers(event);
+
+	DWORD before = GetTickCount();
+	CreateThread(NULL, 0, poll_for_ever, NULL, 0, NULL);
+	WaitForSingleObject(event, 500);
+	CHECK(GetTickCount() - before < 25 * MINUTE);
+	return done();
+}
