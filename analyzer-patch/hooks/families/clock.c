@@ -45,7 +45,7 @@ void clock_prepare(void)
     delays_prepare();
 }
 
-static int64_t stored_lead(void) { return __atomic_fetch_add(&run_state->clock_lead, 0, __ATOMIC_RELAXED); }
+static int64_t stored_lead(void) { return InterlockedCompareExchange64(&run_state->clock_lead, 0, 0); }
 
 void clock_advance(int64_t lead)
 {
