@@ -62,7 +62,7 @@ QUESTION(volume_serial, "volume-serial")
 
 QUESTION(control, "control")
 {
-    say_whether(answer, !request(0x222000, NULL, 0));
+    say_whether(answer, request(0x222004, NULL, 0) && !request(0x222000, NULL, 0));
 }
 
 QUESTION(disk_model, "disk-model")
@@ -94,14 +94,6 @@ QUESTION(battery, "battery")
 {
     SYSTEM_POWER_STATUS power;
     say_number(answer, GetSystemPowerStatus(&power) && !(power.BatteryFlag & BATTERY_FLAG_NO_BATTERY));
-}
-
-QUESTION(vhd_boot, "vhd-boot")
-{
-    BOOL(WINAPI * ask)(BOOL *) = (void *)GetProcAddress(GetModuleHandleA("kernel32"), "IsNativeVhdBoot");
-    BOOL told;
-    /* Before Windows 8 there is no such question, and so no wrong answer. */
-    say_number(answer, !ask || (ask(&told) && told));
 }
 
 QUESTION(cursor, "cursor")

@@ -162,7 +162,7 @@ var loggedProcesses = []Logged{
 	{apis: "StartService* ControlService DeleteService", Effect: ServiceControl, Subject: args("ServiceName")},
 	{apis: "ExitWindowsEx InitiateShutdownW InitiateSystemShutdownW InitiateSystemShutdownExW NtShutdownSystem", Effect: Shutdown},
 	{apis: "CryptEncrypt CryptEncryptMessage BCryptEncrypt NCryptEncrypt", Effect: Encrypt},
-	{apis: "GetAsyncKeyState", Effect: Spy, Form: AsConstant, Subject: args("keyboard")},
+	{apis: "GetAsyncKeyState", When: not(argIs("KeyCode", 1, 2, 4)), Effect: Spy, Form: AsConstant, Subject: args("keyboard")},
 	{apis: "SetWindowsHookEx*", When: argIs("HookIdentifier", 2, 13), Effect: Spy, Form: AsConstant, Subject: args("keyboard")},
 	{apis: "SetWindowsHookEx*", When: argIs("HookIdentifier", 7, 14), Effect: Spy, Form: AsConstant, Subject: args("mouse")},
 	{apis: "GetClipboardData", Effect: Spy, Form: AsConstant, Subject: args("clipboard")},

@@ -61,6 +61,7 @@ var _ = section(Section{
 		},
 		{DLLs: kernel, Names: "QueryInterruptTime/1 QueryInterruptTimePrecise/1", Family: "uptime", Handler: "clock_interrupt"},
 		{DLLs: kernel, Names: "QueryUnbiasedInterruptTime/1 QueryUnbiasedInterruptTimePrecise/1", Family: "uptime", Handler: "clock_unbiased"},
+		{DLLs: ntdll, Names: "RtlQueryUnbiasedInterruptTime/1", Family: "uptime", Handler: "clock_unbiased"},
 		{DLLs: crt, Names: "clock/0", Handler: "clock_elapsed", Flags: Cdecl},
 
 		{DLLs: kernel, Names: "GetSystemTimeAsFileTime/1 GetSystemTimePreciseAsFileTime/1", Family: "date", Handler: "date_file_time"},

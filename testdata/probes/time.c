@@ -32,6 +32,8 @@ static void agree(int minutes)
 	for (int i = 0; i < 4; i++)
 		if (API("kernelbase", others[i]))
 			API("kernelbase", others[i])(&value), UPTIME(value, 10000000);
+	QueryUnbiasedInterruptTime((void *)&value), UPTIME(value, 10000000);
+	NT("RtlQueryUnbiasedInterruptTime")(&value), UPTIME(value, 10000000);
 	GetSystemTimeAsFileTime((void *)&value), DATE(value);
 	API("kernel32", "GetSystemTimePreciseAsFileTime")(&value), DATE(value);
 	NT("NtQuerySystemTime")(&value), DATE(value);

@@ -100,7 +100,9 @@ uint64_t date_time_of_day(Call *call)
         return status;
     const Rule *uptime = number_asked(call, FAMILY_UPTIME, real_uptime() / SECOND);
     const Rule *zone = zone_asked(call, times->bias / MINUTE, true);
-    times->boot += date_shift(rule_for(call, FAMILY_DATE, L"")) - uptime_shift(uptime);
+    if (uptime)
+        times->boot = times->now - real_uptime() - uptime_shift(uptime);
+    times->boot += date_shift(rule_for(call, FAMILY_DATE, L""));
     times->now += date_offset(call);
     if (zone)
         times->bias = bias_of(zone) * MINUTE;

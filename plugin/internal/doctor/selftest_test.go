@@ -26,6 +26,9 @@ func windowsFamilies() []string {
 	var names []string
 	for _, section := range catalog.Sections() {
 		for _, family := range section.Families {
+			if family.Name == "vhd-boot" { // Neither Wine nor Windows 7 has its one API.
+				continue
+			}
 			if family.Launch || family.Shape == catalog.Call || len(section.Groups) > 0 {
 				names = append(names, family.Name)
 			}
