@@ -4,18 +4,32 @@ const winsock = "ws2_32 wsock32"
 
 var _ = section(Section{
 	Name: "network",
+	Families: []Family{
+		{Name: "internet", Shape: Presence, Noun: "a connection to the internet", Advice: "submit the sample with another route"},
+		{
+			Name: "host", Shape: Presence, Noun: "the host %s", Subject: "its DNS name",
+			Advice: "have the route's DNS server answer for that name, or refuse it",
+		},
+	},
 	Groups: []Group{
+		{DLLs: "wininet", Names: "InternetGetConnectedState/2 InternetGetConnectedStateEx*/4", Family: "internet", Handler: "internet_state"},
+		{DLLs: "wininet", Names: "InternetCheckConnection*/3", Family: "internet", Handler: "internet_check"},
+		{DLLs: "wininet", Names: "InternetAttemptConnect/1", Family: "internet", Handler: "internet_attempt"},
+		{DLLs: "sensapi", Names: "IsNetworkAlive/1", Family: "internet", Handler: "internet_alive"},
+		{DLLs: "sensapi", Names: "IsDestinationReachable*/2", Family: "internet", Handler: "internet_check"},
+
 		{DLLs: winsock, Names: "WSAStartup/2", Effect: Other, Result: errorCode},
 		{DLLs: winsock, Names: "socket/3 WSASocket*/6", Effect: Other, Result: handle},
-		{DLLs: winsock, Names: "gethostbyname/1", Effect: NetResolve, Target: text(0), Result: pointer, Flags: Waits},
-		{DLLs: winsock, Names: "getaddrinfo/4 GetAddrInfoW/4", Effect: NetResolve, Target: text(0), Result: errorCode, Flags: Waits},
-		{DLLs: "dnsapi", Names: "DnsQuery_*/6", Effect: NetResolve, Target: text(0), Result: errorCode, Flags: Waits},
+		{DLLs: winsock, Names: "gethostbyname/1", Family: "host", Handler: "host_entry", Effect: NetResolve, Target: text(0), Result: pointer, Flags: Waits},
+		{DLLs: winsock, Names: "getaddrinfo/4 GetAddrInfoW/4", Family: "host", Handler: "host_addresses", Effect: NetResolve, Target: text(0), Result: errorCode, Flags: Waits},
+		{DLLs: "dnsapi", Names: "DnsQuery_*/6 DnsQuery_UTF8/6", Family: "host", Handler: "host_records", Effect: NetResolve, Target: text(0), Result: errorCode, Flags: Waits},
+		{DLLs: "dnsapi", Names: "DnsRecordListFree/2 DnsFree/2", Handler: "host_free_records", Flags: Bookkeeping},
 		{DLLs: winsock, Names: "connect/3 WSAConnect/7", Effect: NetConnect, Handler: "net_name_socket", Result: count, Flags: Waits},
 		{DLLs: winsock, Names: "bind/3", Effect: Other, Handler: "net_name_socket", Result: count},
 		{DLLs: winsock, Names: "listen/2", Effect: NetListen, Target: socket(0), Result: count},
-		{DLLs: winsock, Names: "send/4", Effect: NetSend, Target: socket(0), Result: count, Buffer: sent(1), Flags: Silenceable},
+		{DLLs: winsock, Names: "send/4", Handler: "net_send", Effect: NetSend, Target: socket(0), Result: count, Buffer: sent(1), Flags: Silenceable},
 		{DLLs: winsock, Names: "WSASend/7", Effect: NetSend, Target: socket(0), Result: count},
-		{DLLs: winsock, Names: "recv/4 recvfrom/6", Effect: Other, Target: socket(0), Result: count, Buffer: received(1), Flags: Waits},
+		{DLLs: winsock, Names: "recv/4 recvfrom/6", Handler: "net_receive", Effect: Other, Target: socket(0), Result: count, Buffer: received(1), Flags: Waits},
 		{DLLs: winsock, Names: "WSARecv/7", Effect: Other, Target: socket(0), Result: count, Flags: Waits},
 		{DLLs: winsock, Names: "accept/3 WSAAccept/5", Effect: Other, Target: socket(0), Result: handle, Flags: Waits | CallsBack},
 		{DLLs: winsock, Names: "inet_addr/1", Effect: Other, Target: text(0), Result: count},
@@ -34,6 +48,7 @@ var _ = section(Section{
 		{DLLs: "winhttp", Names: "WinHttpConnect/4", Effect: NetConnect, Handler: "net_connect_server", Result: pointer, Flags: Wide | NamesResult},
 		{DLLs: "winhttp", Names: "WinHttpOpenRequest/7", Effect: Other, Handler: "net_open_request", Result: pointer, Flags: Wide | NamesResult},
 		{DLLs: "winhttp", Names: "WinHttpSendRequest/7", Effect: NetRequest, Target: named(0), Result: boolean, Flags: Waits},
+		{DLLs: "mpr", Names: "WNetAddConnection2*/4", Effect: NetConnect, Handler: "net_connect_share", Result: errorCode, Flags: Waits},
 		{DLLs: "urlmon", Names: "URLDownloadToFile*/5", Effect: NetRequest, Target: text(1), Detail: path(2), Result: hresult, Flags: Waits},
 	},
 })

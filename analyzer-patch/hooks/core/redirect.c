@@ -169,6 +169,50 @@ void redirect_imports(const Module *module)
 /* GetProcAddress, which must lead to the stub by a function's other names too. */
 uint64_t redirect_lookup(Call *call) { return (UINT_PTR)redirect_address((void *)(UINT_PTR)call_real(call)); }
 
+static Stub *method_stubs;
+static volatile LONG method_count;
+enum { MAX_METHODS = PAGE_BYTES / sizeof(Stub) };
+
+void redirect_reserve_methods(void)
+{
+    SIZE_T size = PAGE_BYTES;
+    sys_NtAllocateVirtualMemory(THIS_PROCESS, (void **)&method_stubs, 0, &size, MEM_RESERVE | MEM_COMMIT, PAGE_EXECUTE_READ);
+}
+
+static const Api *api_named(const char *name)
+{
+    Text wanted = L"", known;
+    text_add_ascii(wanted, name);
+    for (size_t i = 0; i < catalog_api_count; i++)
+        if (!catalog_apis[i].dlls && text_equal(text_add_ascii(text_set(known, L""), catalog_apis[i].name), wanted))
+            return &catalog_apis[i];
+    return NULL;
+}
+
+/* A DLL that is unloaded and comes back finds its stubs again. */
+static Stub *method_stub(const Api *api, void *real)
+{
+    for (ULONG i = 0; i < (ULONG)method_count && i < MAX_METHODS; i++)
+        if (method_stubs[i].real == real && method_stubs[i].api == api)
+            return &method_stubs[i];
+    const ULONG place = InterlockedIncrement(&method_count) - 1;
+    Unlocked page;
+    if (place >= MAX_METHODS || !unlock(&page, method_stubs, PAGE_BYTES))
+        return NULL;
+    write_stub(&method_stubs[place], api, real);
+    relock(&page);
+    return &method_stubs[place];
+}
+
+void redirect_method(void **entry, const char *name)
+{
+    if (!method_stubs || (UINT_PTR)*entry - (UINT_PTR)method_stubs < PAGE_BYTES)
+        return;
+    const Stub *stub = method_stub(api_named(name), *entry);
+    if (stub)
+        overwrite(entry, &stub, sizeof stub);
+}
+
 void redirect_forget(Module *module)
 {
     module->stub_count = 0;

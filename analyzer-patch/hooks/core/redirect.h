@@ -24,6 +24,12 @@ void redirect_exports(Module *module, const WCHAR *name);
 /* Redirects what the module has already resolved, matched by address. */
 void redirect_imports(const Module *module);
 
+/* Reserves the stubs of methods. It comes before capemon, which dumps later executable pages as payloads. */
+void redirect_reserve_methods(void);
+
+/* Redirects an entry of a COM object's table, as the catalog's API of that name. */
+void redirect_method(void **entry, const char *name);
+
 /* Frees the stubs of a module that is gone. */
 void redirect_forget(Module *module);
 

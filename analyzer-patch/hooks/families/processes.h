@@ -1,0 +1,21 @@
+/* Processes as the sample sees them. */
+#pragma once
+
+#include "lists.h"
+
+#define PROCESSES ((List){FAMILY_PROCESSES, FAMILY_COUNT})
+
+/* The kind of a handle to an added process, which is named after it. */
+#define HANDLE_PROCESS (HANDLE_LIBRARY + 1)
+
+/* The id of an added process that took no real one's place. */
+DWORD process_forged_id(const Rule *addition);
+
+/* A real process's name before the list is edited: the launcher's is disguised, and the parent's obeys its rule. */
+const WCHAR *process_known_as(Call *call, DWORD pid, const WCHAR *real, bool incidental);
+
+/* Serves NtQuerySystemInformation for SystemProcessInformation and its extended form. */
+Handler processes_list;
+
+/* Serves the APIs that give a process's image name or path. */
+Handler process_path;

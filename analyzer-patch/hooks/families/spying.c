@@ -1,0 +1,33 @@
+/* Actions that spy on the user only with some arguments. */
+#include "../core/redirect.h"
+#include "actions.h"
+
+/* SetWindowsHook and SetWindowsHookEx. A hook on one thread is a program's own business. */
+uint64_t spy_hook(Call *call)
+{
+    const int kind = arg_ulong(call, 0);
+    const bool one_thread = call->api->arg_count > 2 && arg_ulong(call, 3);
+    if (!one_thread && (kind == WH_KEYBOARD || kind == WH_KEYBOARD_LL || kind == WH_JOURNALRECORD))
+        return act_on(call, L"keyboard", NULL);
+    if (!one_thread && (kind == WH_MOUSE || kind == WH_MOUSE_LL))
+        return act_on(call, L"mouse", NULL);
+    const uint64_t result = call_real(call);
+    report_action(call, EFFECT_OTHER, L"", NULL, !(UINT_PTR)result);
+    return result;
+}
+
+static bool shows_screen(HDC context)
+{
+    HWND(WINAPI * window_of)(HDC) = real_export(L"user32.dll", "WindowFromDC");
+    HWND(WINAPI * desktop)(void) = real_export(L"user32.dll", "GetDesktopWindow");
+    return context && window_of && desktop && window_of(context) == desktop();
+}
+
+/* BitBlt and StretchBlt */
+uint64_t spy_screen(Call *call)
+{
+    const ULONG error = teb()->last_error;
+    const bool spying = shows_screen(arg_pointer(call, 5));
+    set_error(error);
+    return spying ? act_on(call, L"screen", NULL) : call_real(call);
+}
