@@ -24,6 +24,8 @@ type Config struct {
 	// Start is the policy from which the search sets out.
 	Start  policy.Policy
 	Budget Budget
+	// MaxRunTimeout, if set, caps the time of a longer baseline.
+	MaxRunTimeout time.Duration
 	// Jobs is the number of runs under way at once.
 	Jobs int
 	// Journal, if set, lets the campaign go on after its process has ended.

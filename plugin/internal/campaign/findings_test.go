@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -126,7 +127,17 @@ func TestLongerBaseline(t *testing.T) {
 		result := briefly(t, sleeper(2))
 		assert.Empty(t, result.Findings, diary(result))
 		assert.Empty(t, result.Unstable)
-		assert.Contains(t, fmt.Sprint(result.Notes), "Given 3 times as long")
+		assert.Contains(t, fmt.Sprint(result.Notes), "Given 3m0s")
+	})
+	t.Run("it keeps to the cap", func(t *testing.T) {
+		var longest time.Duration
+		config := configFor(toy(func(m *machine) {
+			longest = max(longest, m.Timeout)
+			sleeper(60)(m)
+		}), 1)
+		config.MaxRunTimeout = 90 * time.Second
+		explore(t, config)
+		assert.Equal(t, config.MaxRunTimeout, longest)
 	})
 	t.Run("a stall past that is a gate", func(t *testing.T) {
 		result := briefly(t, sleeper(60))

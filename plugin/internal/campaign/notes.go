@@ -100,8 +100,8 @@ func (c *campaign) timeoutNote() []string {
 		}
 	}
 	if late := c.history.Actions(longer.Without(usual), c.history.Controls()); len(late) > 0 {
-		return []string{fmt.Sprintf("Given %d times as long, an ordinary run also %s. That counts as baseline; raise the run timeout to explore past it.",
-			longerFactor, feedback.Describe(late))}
+		return []string{fmt.Sprintf("Given %s, an ordinary run also %s. That counts as baseline; raise the run timeout to explore past it.",
+			c.longerTimeout(), feedback.Describe(late))}
 	}
 	if timedOut {
 		return []string{"The sample was still running when an ordinary run's time was up."}

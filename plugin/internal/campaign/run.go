@@ -145,13 +145,19 @@ func (c *campaign) begin() (entry Entry, ok bool, err error) {
 		Purpose: string(plan.Purpose), Epoch: max(plan.Epoch, c.epoch()), Parent: plan.Parent,
 	}
 	if plan.Purpose == history.Longer {
-		entry.Trial.Timeout *= longerFactor
+		entry.Trial.Timeout = c.longerTimeout()
 	}
 	if err := c.write(entry); err != nil {
 		return Entry{}, false, err
 	}
 	c.admit(entry)
 	return entry, true, nil
+}
+
+// longerTimeout is that of a baseline which is given more time.
+func (c *campaign) longerTimeout() time.Duration {
+	longer := longerFactor * c.Budget.RunTimeout
+	return max(min(longer, cmp.Or(c.MaxRunTimeout, longer)), c.Budget.RunTimeout)
 }
 
 func (c *campaign) execute(ctx context.Context, entry Entry) ending {

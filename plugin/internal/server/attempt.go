@@ -81,6 +81,7 @@ func (s *Server) execute(ctx context.Context, c *store.Campaign) (any, error) {
 		return err != nil && sleep(ctx, s.retry)
 	}}
 	config.Strategy, config.Seed, config.Budget = c.Strategy, c.Seed, c.Budget
+	config.MaxRunTimeout = s.Config.Limits.RunTimeout
 	config.Progress = func(result *campaign.Result) { s.progress(c, result) }
 
 	var outcome any

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"slices"
+	"strings"
 
 	"github.com/cape-multipath/multipath/feedback"
 	"github.com/cape-multipath/multipath/mutators/catalog"
@@ -137,14 +138,33 @@ func (h *History) foresee(ids []RuleID, rules []policy.Rule) Outlook {
 }
 
 func (r *Run) couldApply(rule policy.Rule) bool {
-	return rule.Op == policy.Perturb || IsLaunch(rule) || r.asked[askHash(rule.Family, rule.Subject)]
+	return rule.Op == policy.Perturb || IsLaunch(rule) || r.asked[askHash(rule.Family, rule.Subject)] ||
+		rule.Op != policy.Fail && r.missed(rule.Subject)
 }
+
+// missed reports whether the run looked in vain for the path or for one above it.
+// A rule on the path would have made that exist: a value brings its key, contents
+// their file, and a file or key its parents.
+func (r *Run) missed(path string) bool {
+	for ; path != ""; path = path[:max(strings.LastIndexAny(path, `\/`), 0)] {
+		if r.asked[askHash(missing, path)] {
+			return true
+		}
+	}
+	return false
+}
+
+// missing stands for the family of any subject that was not found.
+const missing = ""
 
 func askedIn(trace *feedback.Trace) map[uint64]bool {
 	asked := map[uint64]bool{}
 	for _, q := range trace.Queries {
 		asked[askHash(q.Family, q.Subject)] = true
 		asked[askHash(q.Family, "")] = true
+		if !q.Real.Found {
+			asked[askHash(missing, strings.TrimRight(q.Subject, `\/`))] = true
+		}
 	}
 	return asked
 }

@@ -47,11 +47,15 @@ type Claim struct {
 	lead    int
 	// witnesses is the number of runs, under any rules, that bear the claim out.
 	witnesses int
+	// standby is the same claim on larger rules, if only that is confirmed yet.
+	standby *Claim
+	// stumble says that the actions are only the baseline's, working round a rule.
+	stumble bool
 }
 
 // A Case is the state of all claims.
 type Case struct {
-	// Claims has revealed activity first, and the larger first.
+	// Claims has revealed activity first, stumbles last of that, and the larger first.
 	Claims []*Claim
 	// Unstable is what came and went whatever the policy.
 	Unstable history.Features
@@ -83,7 +87,8 @@ func Assess(h *history.History, sample string) *Case {
 		}
 	}
 	slices.SortStableFunc(c.Claims, func(a, b *Claim) int {
-		return cmp.Or(compareBool(a.Evasion, b.Evasion), b.Actions.Len()-a.Actions.Len(), a.First.Number-b.First.Number)
+		return cmp.Or(compareBool(a.Evasion, b.Evasion), compareBool(a.stumble, b.stumble),
+			b.Actions.Len()-a.Actions.Len(), a.First.Number-b.First.Number)
 	})
 	return c
 }
@@ -129,10 +134,20 @@ func (c *Case) flaky(action history.Feature) bool {
 
 func (c *Case) assessRevealed(actions history.Features) {
 	// The smallest policy that showed the actions is the one to prove.
-	claim := c.weigh(&Claim{Actions: actions}, c.witnesses(&Claim{Actions: actions})[0])
+	groups := c.witnesses(&Claim{Actions: actions})
+	claim := c.weigh(&Claim{Actions: actions}, groups[0])
 	if _, misses := c.tally(claim, claim.outlook); misses >= 2 && claim.lead < 0 {
 		c.Unstable.Merge(actions)
 		return
+	}
+	claim.stumble = c.stumbles(claim)
+	for _, group := range groups[1:] {
+		if claim.Confirmed || claim.standby != nil || len(c.foresee(group.Rules).Runs) < c.lead {
+			continue
+		}
+		if larger := c.weigh(&Claim{Actions: actions, stumble: claim.stumble}, group); larger.Confirmed {
+			claim.standby = larger
+		}
 	}
 	c.Claims = append(c.Claims, claim)
 }
@@ -144,7 +159,7 @@ func (c *Case) witnesses(claim *Claim) []*history.Group {
 	})
 	slices.SortStableFunc(groups, func(a, b *history.Group) int {
 		return cmp.Or(compareBool(c.h.ByChance(a.Rules), c.h.ByChance(b.Rules)), len(a.Rules)-len(b.Rules),
-			c.narrowed(a.Rules)-c.narrowed(b.Rules))
+			c.narrowed(a.Rules)-c.narrowed(b.Rules), c.items(a.Rules)-c.items(b.Rules))
 	})
 	return groups
 }

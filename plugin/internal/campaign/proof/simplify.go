@@ -28,6 +28,45 @@ func (c *Case) narrowed(rules history.Rules) int {
 	return len(slices.DeleteFunc(slices.Clone(rules), func(id history.RuleID) bool { return !history.Narrowed(c.h.Rule(id)) }))
 }
 
+// shorten returns a run in which an edit of a list has fewer items.
+func (c *Case) shorten(claim *Claim) (plan *history.Plan, busy bool) {
+	for i, id := range claim.Rules {
+		for _, edit := range shorterEdits(c.h.Rule(id)) {
+			p := c.h.Policy(claim.Rules)
+			p.Rules[i] = edit
+			if plan, busy := c.try(claim, p); plan != nil || busy {
+				return plan, busy
+			}
+		}
+	}
+	return nil, false
+}
+
+// shorterEdits returns what to try in the place of an edit, in order. Many items are
+// added for their number, which is mostly small; of those hidden, mostly one matters.
+func shorterEdits(rule policy.Rule) (edits []policy.Rule) {
+	edit := func(remove, add []string) {
+		shorter := rule
+		shorter.Remove, shorter.Add = remove, add
+		edits = append(edits, shorter)
+	}
+	if half := len(rule.Remove) / 2; half > 0 && len(rule.Add) == 0 {
+		edit(rule.Remove[:half], nil)
+		edit(rule.Remove[half:], nil)
+	}
+	for n := 2; 2*n <= len(rule.Add) && len(rule.Remove) == 0; n *= 2 {
+		edit(nil, rule.Add[:n])
+	}
+	return edits
+}
+
+func (c *Case) items(rules history.Rules) (n int) {
+	for _, id := range rules {
+		n += len(c.h.Rule(id).Add) + len(c.h.Rule(id).Remove)
+	}
+	return n
+}
+
 // try returns a run of a simpler policy, unless its outcome is known. With no
 // run to make, busy says that one is under way.
 func (c *Case) try(claim *Claim, p policy.Policy) (plan *history.Plan, busy bool) {

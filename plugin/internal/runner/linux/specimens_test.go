@@ -80,11 +80,7 @@ func TestCampaignsOpenSpecimens(t *testing.T) {
 		finding := result.Findings[i]
 		t.Logf("first at run %d of %d, with %d findings: %q", finding.FirstRun, result.Runs, len(result.Findings), finding.Rules)
 		assert.True(t, finding.Confirmed && finding.Minimal)
-		needed := len(minimal.Rules)
-		if name == "contents" {
-			needed++ // The search keeps the rule that led to the query: that the file exists.
-		}
-		assert.LessOrEqual(t, len(finding.Policy.Rules), needed)
+		assert.LessOrEqual(t, len(finding.Policy.Rules), len(minimal.Rules))
 		assert.Equal(t, name+"\n", run(t, r, finding.Policy.Rules...).Stdout)
 	})
 }

@@ -1,0 +1,56 @@
+package campaign_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cape-multipath/multipath/mutators/policy"
+)
+
+// nested reads a value, if its key exists. A rule on the value makes the key.
+func nested(m *machine) {
+	const key, value = `HKCU\Acme`, `HKCU\Acme\Enabled`
+	implied := slices.ContainsFunc(m.Policy.Rules, func(r policy.Rule) bool { return r.Subject == value && r.Op != policy.Fail })
+	if (m.ask("key", key, policy.Answer{}).Found || implied) && m.ask("value", value, policy.Answer{}).Found {
+		m.write("out")
+	}
+}
+
+func TestImpliedRuleIsDropped(t *testing.T) {
+	for seed := range uint64(4) {
+		result := explore(t, configFor(toy(nested), seed))
+		require.Len(t, result.Findings, 1, diary(result))
+		require.Len(t, result.Findings[0].Rules, 1, diary(result))
+		assert.Equal(t, "value", result.Findings[0].Policy.Rules[0].Family)
+	}
+}
+
+func TestLongEditIsShortened(t *testing.T) {
+	result := explore(t, configFor(toy(func(m *machine) {
+		if len(m.processes()) > 5 {
+			m.write("out")
+		}
+	}), 1))
+	require.Len(t, result.Findings, 1, diary(result))
+	require.Len(t, result.Findings[0].Rules, 1)
+	assert.Len(t, result.Findings[0].Policy.Rules[0].Add, 4, diary(result))
+}
+
+func TestStumbleRanksLast(t *testing.T) {
+	result := explore(t, configFor(toy(func(m *machine) {
+		folder := `C:\Work`
+		if !m.stillExists(folder) {
+			folder = `C:\Other`
+		}
+		m.write(folder + `\log.txt`)
+		if m.exists(`C:\a`) && m.exists(`C:\b`) {
+			m.write("out")
+		}
+	}), 1))
+	require.Len(t, result.Findings, 2, diary(result))
+	assert.Equal(t, "out", result.Findings[0].Actions[0].Target)
+	assert.Less(t, result.Findings[1].FirstRun, result.Findings[0].FirstRun)
+}
