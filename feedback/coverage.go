@@ -19,40 +19,14 @@ func (c Counts) Score() int {
 	return actionWeight*c.Actions + queryWeight*c.Queries + blockWeight*c.Blocks
 }
 
-// Coverage is a set of actions, queries and blocks. The zero Coverage is empty.
-type Coverage struct {
-	actions, queries set[string]
-	blocks           set[uint32]
-}
-
-// CoverageOf returns all that a run covered.
-func CoverageOf(trace *Trace) Coverage {
-	var c Coverage
+// CoverageOf counts the distinct actions, queries and blocks of a run.
+func CoverageOf(trace *Trace) Counts {
+	var actions, queries set[string]
 	for _, action := range trace.Actions {
-		c.actions.add(action.Key())
+		actions.add(action.Key())
 	}
 	for _, query := range trace.Queries {
-		c.queries.add(query.Key())
+		queries.add(query.Key())
 	}
-	for _, block := range trace.Blocks {
-		c.blocks.add(block)
-	}
-	return c
-}
-
-// Merge adds other to c. The two share no memory afterwards.
-func (c *Coverage) Merge(other Coverage) {
-	c.actions.merge(other.actions)
-	c.queries.merge(other.queries)
-	c.blocks.merge(other.blocks)
-}
-
-// Diff returns what c has and other lacks.
-func (c Coverage) Diff(other Coverage) Coverage {
-	return Coverage{c.actions.diff(other.actions), c.queries.diff(other.queries), c.blocks.diff(other.blocks)}
-}
-
-// Counts returns the size of c.
-func (c Coverage) Counts() Counts {
-	return Counts{len(c.actions), len(c.queries), len(c.blocks)}
+	return Counts{len(actions), len(queries), len(distinct(trace.Blocks))}
 }

@@ -175,16 +175,7 @@ func TestItemsAndHints(t *testing.T) {
 }
 
 func TestCoverage(t *testing.T) {
-	first := CoverageOf(read(t, nil, frozenTrace(t)))
-	assert.Equal(t, 1000+2*500+100, first.Counts().Score())
-	second := CoverageOf(read(t, nil, traceOf(1, asks("sample+0x15f0", "file", `c:\programdata\A.CFG`), asks("sample+0x15f0", "file", `C:\b`))))
-	assert.Equal(t, Counts{Queries: 1}, second.Diff(first).Counts())
-
-	var all Coverage
-	all.Merge(first)
-	all.Merge(second)
-	assert.Equal(t, Counts{1, 3, 1}, all.Counts())
-	assert.Equal(t, Counts{1, 2, 1}, first.Counts())
+	assert.Equal(t, 1000+2*500+100, CoverageOf(read(t, nil, frozenTrace(t))).Score())
 }
 
 func FuzzReadTraces(f *testing.F) {
@@ -204,7 +195,7 @@ func FuzzReadTraces(f *testing.F) {
 func requireSound(t *testing.T, trace *Trace) {
 	t.Helper()
 	require.NotContains(t, story(trace), "", "Seq counts from 0 without gaps")
-	require.Equal(t, Counts{len(trace.Actions), len(trace.Queries), len(trace.Blocks)}, CoverageOf(trace).Counts())
+	require.Equal(t, Counts{len(trace.Actions), len(trace.Queries), len(trace.Blocks)}, CoverageOf(trace))
 	for _, note := range slices.Concat(trace.Warnings, trace.Blind) {
 		require.Equal(t, Printable(note), note)
 	}

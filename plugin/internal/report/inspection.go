@@ -21,7 +21,7 @@ func InspectionJSON(w io.Writer, log *feedback.Log) error {
 		Warnings   []string             `json:"warnings"`
 	}{
 		len(log.Processes), log.Calls, trace.Queries, trace.Actions,
-		orEmpty(feedback.Behaviours(trace.Actions)), feedback.CoverageOf(trace).Counts().Score(), orEmpty(trace.Warnings),
+		orEmpty(feedback.Behaviours(trace.Actions)), feedback.CoverageOf(trace).Score(), orEmpty(trace.Warnings),
 	})
 	if err == nil {
 		_, err = w.Write(data)
