@@ -34,19 +34,24 @@ const (
 	// policies are spliced.
 	onwardOdds = 0.25
 	// reachOdds is the chance that a gate's queries are asked only on the paths
-	// where they have been seen.
-	reachOdds = 0.3
+	// where they have been seen. It is strictReachOdds once a run has left a rule
+	// unused, which shows that a rule does nothing until its query is made.
+	reachOdds, strictReachOdds = 0.3, 0.8
 	// anyOdds is the chance that other answers would open a gate as well.
 	anyOdds = 0.7
 	// nearOdds is the chance that a gate's next opener is within nearBy offers
 	// of its first: facts that are weighed together are gathered together.
 	nearOdds, nearBy = 0.3, 8
+	// courseOdds is the chance that a rule which stalls or crashes the sample
+	// does so before it gets to a gate.
+	courseOdds = 0.9
 	// startOdds is the chance that a gate needs the user's policy.
 	startOdds = 0.85
-	// A run refutes a guess but for these odds, if it was cut short or the
-	// sample is noisy.
-	partialOdds = 0.5
-	noiseOdds   = 0.05
+	// A run refutes a guess but for these odds, if its trace is partial, it was
+	// cut short, or the sample is noisy.
+	partialOdds  = 0.5
+	cutShortOdds = 0.2
+	noiseOdds    = 0.05
 	// notable is the weight above which an offer must have its run.
 	notable = 0.05
 )
@@ -61,6 +66,7 @@ type guesser struct {
 	openerCount, keeperCount lottery[int]
 	// mass is the sum of all openers' odds.
 	mass  float64
+	reach float64
 	start gate
 	past  []pastRun
 }
@@ -72,7 +78,7 @@ type pastRun struct {
 }
 
 func (s search) guesser(sp *space, rnd *rand.Rand) *guesser {
-	g := &guesser{blame: s.blame(sp, rnd)}
+	g := &guesser{blame: s.blame(sp, rnd), reach: reachOdds}
 	sway := g.sway()
 	for _, o := range sp.openers {
 		o.odds *= sway[o.slot]
@@ -105,12 +111,17 @@ func (g *guesser) remember(run *history.Run) {
 			g.start = append(g.start, clause{g.byRule[id].slot, 1 << g.byRule[id].option})
 		}
 	}
+	if run.Ended && run.Error == "" && len(run.Applied) < len(run.Rules) {
+		g.reach = strictReachOdds
+	}
 	survival := 0.0
 	switch {
 	case g.h.MindsTraps() && run.Traps != g.h.Traps():
 		return
-	case run.Error != "" || run.Partial || g.h.CutShort(run):
+	case run.Error != "" || run.Partial:
 		survival = partialOdds
+	case g.h.CutShort(run):
+		survival = cutShortOdds
 	case g.h.Noisy():
 		survival = noiseOdds
 	}
@@ -155,7 +166,7 @@ func (g *guesser) guesses() []guess {
 
 // draw makes up a gate that needs the opener, and that many further ones.
 func (g *guesser) draw(into *gate, first *opener, further int) (due, possible bool) {
-	reach := g.rnd.Float64() < reachOdds
+	reach := g.rnd.Float64() < g.reach
 	if !g.open(into, first, reach) {
 		return false, false
 	}
@@ -174,6 +185,13 @@ func (g *guesser) draw(into *gate, first *opener, further int) (due, possible bo
 	}
 	if g.start != nil && g.rnd.Float64() < startOdds && !into.pass(g.start, first.slot) {
 		return false, false
+	}
+	if stalled := g.whole &^ g.onCourse.runs; stalled != 0 && g.rnd.Float64() < courseOdds {
+		for _, c := range g.gateOf(&g.onCourse) {
+			if !into.has(c.slot) {
+				into.and(c)
+			}
+		}
 	}
 	for range g.keeperCount.draw(g.rnd) {
 		if at := g.keepers.draw(g.rnd); !into.has(at.slot) {

@@ -27,6 +27,8 @@ type blame struct {
 	// all has every path, with the rarer more likely.
 	all       lottery[*path]
 	positions map[*history.Run]map[history.Feature]int
+	// onCourse is the path of the runs that did not stall or crash for nothing.
+	onCourse path
 }
 
 type runSet uint64
@@ -63,10 +65,15 @@ func (s search) blame(sp *space, rnd *rand.Rand) *blame {
 		paths: map[runSet]*path{}, pathOf: map[history.Feature]*path{}, positions: map[*history.Run]map[history.Feature]int{},
 	}
 	var seen history.Features
+	ordinary := s.h.Ordinary()
 	for i, run := range b.window {
 		seen.Merge(run.Shown)
 		if !run.Partial {
 			b.whole |= 1 << i
+		}
+		// A payload may well run until its time is up.
+		if !s.h.CutShort(run) || run.Did.Without(ordinary).Len() > 0 {
+			b.onCourse.runs |= 1 << i
 		}
 		for _, id := range run.Applied {
 			at := sp.byRule[id]
