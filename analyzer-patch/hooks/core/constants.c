@@ -78,7 +78,7 @@ static void flush(const Reading *reading, Canvas *canvas)
 
 static void paint(const Reading *reading, Canvas *canvas, int64_t place, uint64_t value, size_t size)
 {
-    if (!is_printable(value & 0xff))
+    if (!is_printable(value & 0xff) || (size == sizeof(void *) && module_at((void *)(UINT_PTR)value)))
         return;
     /* A place that is taken means another candidate for the same buffer. */
     const uint64_t offset = place - canvas->origin;
@@ -120,8 +120,8 @@ static void note_arithmetic(Reading *reading, const Instruction *in, unsigned op
         value = reading->registers[source] ?: in->in_memory ? 0 : reading->registers[target];
     if (on_stack_pointer || (!in->immediate_size && !in->in_memory && source == target))
         return;
-    if (operation == XOR && value && value <= 0xff)
-        add(&reading->keys, value);
+    if (operation == XOR && value && (value <= 0xff || in->immediate_size == 1))
+        add(&reading->keys, (BYTE)value);
     else if (operation == ADD && in->immediate < -1)
         note_compare(reading, in, place, -in->immediate);
     else if (operation == CMP || operation == SUB || operation == XOR)

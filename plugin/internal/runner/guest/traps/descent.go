@@ -69,7 +69,17 @@ func (d *descent) opensFunction(offset uint32) bool {
 	code := d.bytes(offset)
 	code = code[:min(len(code), 8)]
 	afterPushes := bytes.TrimLeft(code, pushes)
+	if len(afterPushes) < len(code) && d.followsFunction(offset) {
+		return true
+	}
 	return slices.ContainsFunc(prologues, func(p []byte) bool { return bytes.HasPrefix(code, p) || bytes.HasPrefix(afterPushes, p) })
+}
+
+// followsFunction reports whether a return or padding ends at the offset.
+func (d *descent) followsFunction(offset uint32) bool {
+	const ret, retPopping, nop = 0xc3, 0xc2, 0x90
+	before := d.bytes(offset - 3)
+	return len(before) >= 3 && (before[0] == retPopping && before[2] == 0 || slices.Contains([]byte{ret, nop, int3}, before[2]))
 }
 
 func (d *descent) follow(start uint32) {

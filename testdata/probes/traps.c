@@ -1,0 +1,65 @@
+#include "probe.h"
+#include <cpuid.h>
+#include <x86intrin.h>
+
+static volatile LONG exceptions, agreeing;
+
+static LONG CALLBACK step_over(EXCEPTION_POINTERS *exception)
+{
+	exceptions++;
+#ifdef _WIN64
+	exception->ContextRecord->Rip = (UINT_PTR)exception->ExceptionRecord->ExceptionAddress + 1;
+#else
+	exception->ContextRecord->Eip = (UINT_PTR)exception->ExceptionRecord->ExceptionAddress + 1;
+#endif
+	return EXCEPTION_CONTINUE_EXECUTION;
+}
+
+static DWORD WINAPI ask_often(void *unused)
+{
+	unsigned a, b, c, d;
+	for (int i = 0; i < 50; i++) {
+		__cpuid(1, a, b, c, d);
+		if (!(c >> 31) && (b >> 16 & 0xff) == 6)
+			InterlockedIncrement(&agreeing);
+	}
+	return unused != NULL;
+}
+
+int main(void)
+{
+	AddVectoredExceptionHandler(TRUE, step_over);
+	unsigned a, b, c, d, name[13] = {0};
+	__cpuid(0, a, name[0], name[2], name[1]);
+	CHECK(!strcmp((char *)name, "CentaurHauls"));
+	for (int i = 0; i < 3; i++)
+		__cpuid(0x80000002 + i, name[4 * i], name[4 * i + 1], name[4 * i + 2], name[4 * i + 3]);
+	CHECK(!strcmp((char *)name, "A processor with a name of three leaves"));
+	__cpuid(0x40000000, a, b, c, d);
+	CHECK(!b && !c && !d);
+
+	HANDLE threads[8];
+	for (int i = 0; i < 8; i++)
+		threads[i] = CreateThread(NULL, 0, ask_often, NULL, 0, NULL);
+	WaitForMultipleObjects(8, threads, TRUE, INFINITE);
+	CHECK(agreeing == 8 * 50);
+
+	ULONGLONG least = ~0ull, start = 0;
+	for (int i = 0; i < 20; i++) {
+		start = __rdtsc();
+		__cpuid(0, a, b, c, d);
+		const ULONGLONG taken = __rdtscp(&a) - start;
+		least = min(least, taken);
+	}
+	CHECK(least == 150);
+	Sleep(100);
+	CHECK(__rdtsc() - start > 50000000); // at 500 MHz or more
+
+	DWORD protection;
+	CHECK(VirtualProtect(name, sizeof(name), PAGE_READWRITE, &protection));
+	CHECK(exceptions == 0);
+	DebugBreak();
+	CHECK(exceptions == 1);
+	CHECK(API("ntdll", "RtlAddVectoredExceptionHandler")(FALSE, step_over));
+	return done();
+}
