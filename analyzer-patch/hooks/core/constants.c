@@ -6,6 +6,8 @@
 
 enum { SHORTEST_STRING = 3, LONGEST_STRING = 128, TABLE_ROWS = 6, LOWEST_ADDRESS = 0x10000 };
 
+#define NOWHERE INT64_MIN
+
 typedef struct {
     uint64_t values[12];
     size_t count;
@@ -23,8 +25,7 @@ typedef struct {
     Set numbers, addresses, keys;
     Canvas compared, stored;
     uint64_t registers[8]; /* the immediate last moved into each, or 0 */
-    int64_t loaded_from;
-    bool just_loaded;
+    int64_t loaded_from[8]; /* the place last loaded into each, or NOWHERE */
 } Reading;
 
 /* The operations of opcodes 0x00 to 0x3f, and of the group 0x80 to 0x83. */
@@ -100,7 +101,9 @@ static void note_compare(Reading *reading, const Instruction *in, int64_t place,
         return;
     add(&reading->numbers, value);
     if (!in->in_memory)
-        place = reading->just_loaded ? reading->loaded_from : reading->compared.end;
+        place = reading->loaded_from[in->modrm & 7];
+    if (place == NOWHERE)
+        place = reading->compared.end;
     paint(reading, &reading->compared, place, value, significant_bytes(value));
 }
 
@@ -128,6 +131,12 @@ static void note_arithmetic(Reading *reading, const Instruction *in, unsigned op
         note_compare(reading, in, place, value);
 }
 
+static void forget_registers(Reading *reading)
+{
+    for (size_t i = 0; i < COUNT(reading->registers); i++)
+        reading->registers[i] = 0, reading->loaded_from[i] = NOWHERE;
+}
+
 static void visit(void *context, const Instruction *in, const BYTE *next)
 {
     Reading *reading = context;
@@ -150,16 +159,19 @@ static void visit(void *context, const Instruction *in, const BYTE *next)
     else if (opcode >> 3 == 0xb8 >> 3)
         reading->registers[opcode & 7] = immediate;
     else if (loads || opcode == 0x8d)
-        reading->registers[reg] = 0;
+        reading->registers[reg] = 0, reading->loaded_from[reg] = loads && in->in_memory ? place : NOWHERE;
     else if (opcode == 0xe8 || opcode == 0xff) /* call */
-        memset(reading->registers, 0, sizeof reading->registers);
+        forget_registers(reading);
+
+    if (opcode == 0x89 && in->in_memory) /* a copy, whose neighbours may be compared in memory */
+        reading->loaded_from[reg] = place;
+    else if (opcode == 0x89 || (opcode == 0xc1 && !in->in_memory)) /* mov, or a shift to the next characters */
+        reading->loaded_from[in->modrm & 7] = NOWHERE;
 
     if (in->in_memory && opcode != 0xff && place >= LOWEST_ADDRESS)
         add(&reading->addresses, place);
     if (!in->relative && immediate >= LOWEST_ADDRESS && readable((void *)(UINT_PTR)immediate, 1))
         add(&reading->addresses, immediate);
-    reading->just_loaded = loads && in->in_memory;
-    reading->loaded_from = place;
 }
 
 /* Copies as much as can be read, and pads it with NULs. */
@@ -208,15 +220,14 @@ static void hint_numbers_at(const Reading *reading, UINT_PTR address)
 void hints_read_code(const Asker *asker, const Call *call, bool numeric)
 {
     Reading reading = {.asker = asker};
+    forget_registers(&reading);
     walk_after(call, visit, &reading);
     if (!numeric) {
         flush(&reading, &reading.compared);
         flush(&reading, &reading.stored);
-        for (size_t i = 0; i < reading.addresses.count; i++)
-            hint_strings_at(&reading, reading.addresses.values[i]);
     }
     for (size_t i = 0; i < reading.numbers.count; i++)
         hint_number(&reading, reading.numbers.values[i]);
-    for (size_t i = 0; numeric && i < reading.addresses.count; i++)
-        hint_numbers_at(&reading, reading.addresses.values[i]);
+    for (size_t i = 0; i < reading.addresses.count; i++)
+        (numeric ? hint_numbers_at : hint_strings_at)(&reading, reading.addresses.values[i]);
 }

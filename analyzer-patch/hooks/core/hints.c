@@ -163,6 +163,9 @@ static bool match(const Told *told, bool fresh, const Operand *left, const Opera
     const Likeness of_left = likeness(left, told, fresh), of_right = likeness(right, told, fresh);
     if (!of_left && !of_right)
         return false;
+    /* A search that finds the answer in a longer form of it, such as a path, shows nothing new. */
+    if (of_left == HOLDS_IT && of_right == IS_IT && (told->asker.family == FAMILY_ARGUMENTS || text_find(left->text, '\\')))
+        return true;
     const Operand *answer = of_left >= of_right ? left : right, *other = answer == left ? right : left;
     Text bare;
     if (told->binary || !*other->text)
