@@ -79,7 +79,8 @@ static void flush(const Reading *reading, Canvas *canvas)
 
 static void paint(const Reading *reading, Canvas *canvas, int64_t place, uint64_t value, size_t size)
 {
-    if (!is_printable(value & 0xff) || (size == sizeof(void *) && module_at((void *)(UINT_PTR)value)))
+    const Module *pointed_to = size == sizeof(void *) ? module_at((void *)(UINT_PTR)value) : NULL;
+    if (!is_printable(value & 0xff) || (pointed_to && pointed_to->owner == OWNER_SAMPLE))
         return;
     /* A place that is taken means another candidate for the same buffer. */
     const uint64_t offset = place - canvas->origin;

@@ -187,6 +187,18 @@ void traps_prepare(void)
         loader_listen(on_module_change);
 }
 
+static void lift_between(const BYTE *start, const BYTE *end)
+{
+    const size_t first = first_from(image, start), last = first_from(image, end);
+    if (first < last) {
+        take_lock();
+        set(first, last, false);
+        release_lock();
+    }
+}
+
+void traps_lift(void) { lift_between(NULL, (const BYTE *)UINTPTR_MAX); }
+
 /* RtlAddVectoredExceptionHandler. The sample's handler must not see our traps, so ours goes in front again. */
 uint64_t traps_stay_first(Call *call)
 {
@@ -203,11 +215,7 @@ uint64_t traps_give_way(Call *call)
 {
     const ULONG writable = PAGE_READWRITE | PAGE_WRITECOPY | PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY;
     const BYTE *start = arg_pointer(call, 0);
-    const size_t first = first_from(image, start), end = first_from(image, start + call->args[1]);
-    if (first < end && arg_ulong(call, 2) & writable) {
-        take_lock();
-        set(first, end, false);
-        release_lock();
-    }
+    if (arg_ulong(call, 2) & writable)
+        lift_between(start, start + call->args[1]);
     return call_real(call);
 }

@@ -6,6 +6,9 @@
 /* Copies code as it would be without traps. It must be readable. */
 void traps_read_code(BYTE *to, const BYTE *code, size_t size);
 
+/* For a process that is ending: capemon would take the traps for unpacking, and dump the image. */
+void traps_lift(void);
+
 /* The registers that cpuid and rdtsc use. */
 typedef struct {
     uint32_t eax, ebx, ecx, edx;

@@ -6,6 +6,7 @@
 #include "../core/run.h"
 #include "../core/sys.h"
 #include "../core/trace.h"
+#include "../core/traps.h"
 #include "actions.h"
 
 enum { THREAD_STARTS_SUSPENDED = 1 };
@@ -136,5 +137,6 @@ void children_adopt(DWORD pid, bool runs_at_once)
 uint64_t process_exit(Call *call)
 {
     trace_exit(arg_ulong(call, 0));
+    traps_lift();
     return call_real(call);
 }
