@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/cape-multipath/multipath/internal/pause"
 )
 
 const (
@@ -60,10 +62,10 @@ func (b *budget) wait(ctx context.Context) error {
 	b.mu.Lock()
 	resume := b.resume
 	b.mu.Unlock()
-	if err := sleep(ctx, time.Until(resume)); err != nil {
+	if err := pause.For(ctx, time.Until(resume)); err != nil {
 		return err
 	}
-	return sleep(ctx, b.limiter.Reserve().Delay())
+	return pause.For(ctx, b.limiter.Reserve().Delay())
 }
 
 // accept notes a request that CAPE let through.
@@ -138,14 +140,4 @@ func retryAfter(header http.Header, body []byte) time.Duration {
 	}
 	seconds, _ := strconv.ParseInt(text, 10, 32) // zero if unreadable, and clamped if huge
 	return time.Duration(seconds) * time.Second
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d > 0 {
-		select {
-		case <-time.After(d):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err()
 }

@@ -89,7 +89,7 @@ func TestLifeOfATask(t *testing.T) {
 	assert.Equal(t, sample.Data, data)
 	machines, err := client.Machines(ctx)
 	require.NoError(t, err)
-	assert.Equal(t, []capeclient.Machine{{Name: "win10", Label: "win10", Platform: "windows", Arch: "x64", Tags: []string{"win10", "x64"}}}, machines)
+	assert.Equal(t, []capeclient.Machine{{Label: "win10"}}, machines)
 
 	require.NoError(t, client.Delete(ctx, 1, status))
 	_, err = client.View(ctx, 1)
@@ -109,7 +109,6 @@ func TestListFilters(t *testing.T) {
 		"[3 2]":       {Limit: 2, Offset: 2, IDsOnly: true},
 		"[3 1]":       {Option: "a&b=1"},
 		"[5]":         {Statuses: []capeclient.Status{capeclient.Pending, capeclient.Running}},
-		"[4]":         {CompletedAfter: time.Date(2026, 1, 3, 12, 0, 0, 0, time.UTC)},
 		"[]":          {Offset: 5},
 	} {
 		tasks, err := client.List(t.Context(), filter)

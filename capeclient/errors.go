@@ -37,10 +37,6 @@ var ErrMaybeSubmitted = errors.New("the submission may have reached CAPE")
 
 // An Error is a failed request. Its text is printable, and never holds the token.
 type Error struct {
-	// Op is what was being done, such as "get the report of task 7".
-	Op string
-	// Kind is one of this package's kinds of error.
-	Kind error
 	// StatusCode is the HTTP status, or 0 if there was no reply.
 	StatusCode int
 	// Cause is what went wrong, in CAPE's words where it gave any.
@@ -48,11 +44,13 @@ type Error struct {
 	// Fix says what to change, where that is known.
 	Fix string
 
-	err error
+	op   string // what was being done, such as "get the report of task 7"
+	kind error
+	err  error
 }
 
 func (e *Error) Error() string {
-	text := "cannot " + e.Op + ": " + e.Cause
+	text := "cannot " + e.op + ": " + e.Cause
 	if e.Fix != "" {
 		text += " (" + e.Fix + ")"
 	}
@@ -62,9 +60,9 @@ func (e *Error) Error() string {
 // Unwrap returns the error's kind, and the network's error if there was one.
 func (e *Error) Unwrap() []error {
 	if e.err == nil {
-		return []error{e.Kind}
+		return []error{e.kind}
 	}
-	return []error{e.Kind, e.err}
+	return []error{e.kind, e.err}
 }
 
 // refusals are the messages of CAPE's that have a kind or a fix, by a part of their text.
@@ -133,6 +131,19 @@ func causeOf(reply gjson.Result) string {
 
 var pageTitle = regexp.MustCompile(`(?is)<title>(.*?)</title>`)
 
+// titleOf returns the heading of an error page. Django's debug page is plain text
+// for a client that accepts no HTML, and the rest of it holds the request's headers.
+func titleOf(header http.Header, page []byte) string {
+	if strings.HasPrefix(header.Get("Content-Type"), "text/plain") {
+		first, _, _ := strings.Cut(strings.TrimSpace(string(page)), "\n")
+		return first
+	}
+	if title := pageTitle.FindSubmatch(page); title != nil {
+		return html.UnescapeString(string(title[1]))
+	}
+	return ""
+}
+
 // statusError explains a reply whose status is not 200.
 func (c *Client) statusError(r *request, resp *http.Response, body []byte) error {
 	status := resp.StatusCode
@@ -143,9 +154,8 @@ func (c *Client) statusError(r *request, resp *http.Response, body []byte) error
 			return err
 		}
 		cause += ": " + causeOf(reply)
-	} else if title := pageTitle.FindSubmatch(body); title != nil {
-		// The rest of Django's debug page holds the request's headers.
-		cause += ": " + html.UnescapeString(string(title[1]))
+	} else if title := titleOf(resp.Header, body); title != "" {
+		cause += ": " + title
 	}
 	kind, fix := ErrRefused, ""
 	switch {
@@ -171,9 +181,9 @@ func (c *Client) networkError(r *request, err error) *Error {
 	e := c.fail(r, ErrUnavailable, 0, "no answer from CAPE at "+c.URL()+": "+err.Error(), "check the address, and that CAPE's web service is running")
 	e.err = err
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		e.Kind, e.Fix = ErrRefused, "give the file of the authority that signed CAPE's certificate"
+		e.kind, e.Fix = ErrRefused, "give the file of the authority that signed CAPE's certificate"
 	} else if errors.Is(err, http.ErrSchemeMismatch) {
-		e.Kind, e.Fix = ErrRefused, "start the address with http://"
+		e.kind, e.Fix = ErrRefused, "start the address with http://"
 	}
 	return e
 }
@@ -185,7 +195,7 @@ func neverSent(err error) bool {
 }
 
 func (c *Client) fail(r *request, kind error, status int, cause, fix string) *Error {
-	return &Error{Op: r.op, Kind: kind, StatusCode: status, Cause: c.printable(cause), Fix: c.printable(fix)}
+	return &Error{op: r.op, kind: kind, StatusCode: status, Cause: c.printable(cause), Fix: c.printable(fix)}
 }
 
 // printable makes a short line of text that may repeat a sample's name, or the token.

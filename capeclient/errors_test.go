@@ -79,6 +79,7 @@ func TestErrorsNameCauseAndFix(t *testing.T) {
 		{call: submit(func(s *submission) { s.Custom = strings.Repeat("a", 256) }), kind: capeclient.ErrRefused, text: "255"},
 		{call: submit(func(s *submission) { s.Name = "" }), kind: capeclient.ErrRefused, text: "no name"},
 		{fault: capedouble.ServerError("ProgrammingError"), call: status, kind: capeclient.ErrUnavailable, text: "postgresql+psycopg2://"},
+		{fault: answer(500, "<title>ProgrammingError\n at /</title>", "Content-Type", "text/html"), call: status, kind: capeclient.ErrUnavailable, text: "psycopg 3"},
 		{fault: capedouble.Refuse("bad \x1b[2J\n" + token + strings.Repeat("!", 9999)), call: status, kind: capeclient.ErrRefused, text: "bad [2J [token]!"},
 		{fault: capedouble.Stall, call: status, kind: capeclient.ErrUnavailable, text: "nothing came for 3m"},
 		{fault: capedouble.CutBody, call: report, kind: io.ErrUnexpectedEOF, text: "report of task 1"},

@@ -5,9 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"strconv"
 	"strings"
-	"time"
 )
 
 // Status returns the state of a task.
@@ -38,9 +36,6 @@ type Filter struct {
 	Option string
 	// Statuses, if any, are the states wanted.
 	Statuses []Status
-	// CompletedAfter refers to the end of the run, which may be long before the
-	// report. CAPE misreads it by its host's offset from UTC, so allow 14 hours.
-	CompletedAfter time.Time
 	// IDsOnly leaves all other fields of each task zero, which is far cheaper.
 	IDsOnly bool
 	// Limit is the size of the page, by default 50. CAPE silently lowers it to
@@ -63,9 +58,6 @@ func (c *Client) List(ctx context.Context, filter Filter) ([]Task, error) {
 			names[i] = string(status)
 		}
 		query.Set("status", strings.Join(names, "|"))
-	}
-	if !filter.CompletedAfter.IsZero() {
-		query.Set("completed_after", strconv.FormatInt(filter.CompletedAfter.Unix(), 10))
 	}
 	if filter.IDsOnly {
 		query.Set("ids", "1")
@@ -97,15 +89,7 @@ func (c *Client) Machines(ctx context.Context) ([]Machine, error) {
 	data, err := c.call(ctx, &request{op: "list the machines", section: "machinelist", path: "/machines/list/"})
 	var machines []Machine
 	for _, row := range data.Array() {
-		machines = append(machines, Machine{
-			Name:     row.Get("name").Str,
-			Label:    row.Get("label").Str,
-			Platform: row.Get("platform").Str,
-			Arch:     row.Get("arch").Str,
-			Tags:     readStrings(row.Get("tags")),
-			Locked:   row.Get("locked").Bool(),
-			Reserved: row.Get("reserved").Bool(),
-		})
+		machines = append(machines, Machine{Label: row.Get("label").Str})
 	}
 	return machines, err
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-resty/resty/v2"
 	"github.com/tidwall/gjson"
+
+	"github.com/cape-multipath/multipath/internal/pause"
 )
 
 const (
@@ -81,7 +83,7 @@ func retry[T any](ctx context.Context, r *request, try func() (T, error)) (T, er
 		if n == tries || !errors.Is(err, ErrUnavailable) || r.once && !neverSent(err) {
 			return result, err
 		}
-		if err := sleep(ctx, firstRetry<<(n-1)); err != nil {
+		if err := pause.For(ctx, firstRetry<<(n-1)); err != nil {
 			return result, err
 		}
 	}

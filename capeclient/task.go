@@ -80,14 +80,8 @@ type Task struct {
 
 // A Machine is one of CAPE's guests.
 type Machine struct {
-	Name string
 	// Label is what a submission calls the machine.
-	Label    string
-	Platform string
-	Arch     string
-	Tags     []string
-	Locked   bool
-	Reserved bool
+	Label string
 }
 
 // ParseOptions reads a task's options as CAPE does: split at commas and then at

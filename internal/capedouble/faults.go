@@ -115,6 +115,11 @@ func asError(value any) error {
 	return err
 }
 
+// debugPage is plain text, as Django's is, for a client that accepts only JSON.
 func debugPage(w http.ResponseWriter, r *http.Request, status int, exception string) {
+	if r.Header.Get("Accept") == "application/json" {
+		http.Error(w, fmt.Sprintf("%s at %s\n%v", exception, r.URL.Path, r.Header), status)
+		return
+	}
 	page(w, status, exception+"\n          at "+r.URL.Path, fmt.Sprint(r.Header))
 }
