@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -86,13 +87,15 @@ func readText(path string) (string, error) {
 // apply hands the parser one line at a time, since it keeps no line numbers.
 func (c *Config) apply(path, content string) error {
 	file := reading{known: c.settings(filepath.Dir(path)), seen: map[[2]string]bool{}}
-	for i, line := range strings.Split(content, "\n") {
+	for i, line := range lineEnd.Split(content, -1) {
 		if err := file.line(line); err != nil {
 			return fmt.Errorf("%s:%d: %w", path, i+1, err)
 		}
 	}
 	return nil
 }
+
+var lineEnd = regexp.MustCompile(`\r\n?|\n`)
 
 // As in CAPE's files, a value runs to the end of its line and no further.
 var syntax = ini.LoadOptions{Insensitive: true, IgnoreInlineComment: true, IgnoreContinuation: true}
@@ -110,6 +113,10 @@ func (r *reading) line(line string) error {
 		return errors.New("expected [section], name = value, or a comment")
 	}
 	if strings.HasPrefix(strings.TrimSpace(line), "[") {
+		// The parser would pass over a setting there.
+		if _, rest, _ := strings.Cut(line, "]"); strings.TrimSpace(rest) != "" && !strings.ContainsAny(strings.TrimSpace(rest)[:1], "#;") {
+			return errors.New("a [section] takes a line of its own")
+		}
 		names := parsed.SectionStrings()
 		r.section = strings.TrimSpace(names[len(names)-1])
 		if r.known[r.section] == nil {

@@ -39,10 +39,10 @@ func (c *Config) settings(dir string) map[string]map[string]setting {
 			"poll_interval":       into(&c.CAPE.PollInterval, duration(time.Millisecond)),
 		},
 		"trials": {
-			"trial_route": into(&c.Trials.Route, required(text)),
+			"trial_route": into(&c.Trials.Route, required(word)),
 			"priority":    into(&c.Trials.Priority, priority),
 			"options":     into(&c.Trials.Options, options),
-			"pool":        into(&c.Trials.Pool, list(text)),
+			"pool":        into(&c.Trials.Pool, list(word)),
 			"clean_up":    into(&c.Trials.CleanUp, yesOrNo),
 		},
 		"campaign": {
@@ -93,6 +93,14 @@ func into[T any](field *T, parse parser[T]) setting {
 }
 
 func text(value string) (string, error) { return value, nil }
+
+// word is for a name of CAPE's, which would never match with a comment as its tail.
+func word(value string) (string, error) {
+	if strings.ContainsAny(value, "#;") {
+		return "", fmt.Errorf("%q is not a name; a comment takes a line of its own", value)
+	}
+	return value, nil
+}
 
 func required(parse parser[string]) parser[string] {
 	return func(value string) (string, error) {
