@@ -12,25 +12,25 @@ import (
 
 	"github.com/cape-multipath/multipath/capeclient"
 	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/internal/pause"
 	"github.com/cape-multipath/multipath/plugin/internal/campaign"
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
+	"github.com/cape-multipath/multipath/plugin/internal/runner/cape"
 	"github.com/cape-multipath/multipath/plugin/internal/store"
 	"github.com/cape-multipath/multipath/plugin/internal/wiring"
 )
-
-var errCancelled = errors.New("it was cancelled")
 
 // attempt takes a campaign or a replay on from where its journal ends. An error
 // means that it is still to be done.
 func (s *Server) attempt(ctx context.Context, id string) error {
 	c, err := s.DB.Update(id, nil, func(c *store.Campaign) error {
 		if c.State != store.Queued && c.State != store.Running {
-			return errCancelled
+			return cape.ErrCancelled
 		}
 		c.State = store.Running
 		return nil
 	})
-	if errors.Is(err, errCancelled) || errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, cape.ErrCancelled) || errors.Is(err, store.ErrNotFound) {
 		return nil
 	} else if err != nil {
 		return err
@@ -38,7 +38,7 @@ func (s *Server) attempt(ctx context.Context, id string) error {
 	s.logger(c).Debug("running")
 	outcome, failure := s.execute(ctx, c)
 	interrupted := failure != nil && (ctx.Err() != nil || passing(failure))
-	if interrupted && !errors.Is(context.Cause(ctx), errCancelled) {
+	if interrupted && !errors.Is(context.Cause(ctx), cape.ErrCancelled) {
 		// Its result so far is stored, and must not say that it has stopped.
 		return failure
 	}
@@ -78,7 +78,7 @@ func (s *Server) execute(ctx context.Context, c *store.Campaign) (any, error) {
 	config.Runner = guardedRunner{config.Runner, s.metrics, interrupt}
 	config.Journal = patientJournal{s.DB.Journal(c.ID), func(err error) bool {
 		s.scheduler.setback(c.ID, err)
-		return err != nil && sleep(ctx, s.retry)
+		return err != nil && pause.For(ctx, s.retry) == nil
 	}}
 	config.Strategy, config.Seed, config.Budget = c.Strategy, c.Seed, c.Budget
 	config.MaxRunTimeout = s.Config.Limits.RunTimeout

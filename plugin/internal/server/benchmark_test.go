@@ -18,6 +18,7 @@ import (
 	"github.com/cape-multipath/multipath/capeclient"
 	"github.com/cape-multipath/multipath/feedback"
 	"github.com/cape-multipath/multipath/internal/capedouble"
+	"github.com/cape-multipath/multipath/internal/pause"
 	"github.com/cape-multipath/multipath/mutators/catalog"
 	"github.com/cape-multipath/multipath/mutators/policy"
 	"github.com/cape-multipath/multipath/plugin/internal/runner/cape/capetest"
@@ -45,7 +46,7 @@ func benchmarkLoad(b *testing.B, running, queued int) {
 	)
 	guest := capetest.Model(func(ctx context.Context, trial *capetest.Trial) []feedback.Record {
 		name, _, _ := strings.Cut(capeclient.ParseOptions(trial.Task.Options)["mp-trial"], ".")
-		sleep(ctx, 3*time.Second+rand.N(4*time.Second))
+		pause.For(ctx, 3*time.Second+rand.N(4*time.Second))
 		mu.Lock()
 		defer mu.Unlock()
 		if last, ok := reported[name]; ok {

@@ -196,7 +196,7 @@ func (s *Server) postCancel(w http.ResponseWriter, _ *http.Request, c *store.Cam
 	for i, member := range family {
 		family[i], err = s.DB.Update(member.ID, nil, func(c *store.Campaign) error {
 			if !c.State.Ended() {
-				c.State, c.Message = store.Cancelled, errCancelled.Error()
+				c.State, c.Message = store.Cancelled, cape.ErrCancelled.Error()
 			}
 			return nil
 		})

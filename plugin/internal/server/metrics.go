@@ -3,9 +3,7 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -80,32 +78,4 @@ func (s *Server) getMetrics(w http.ResponseWriter, r *http.Request) error {
 	}
 	s.metrics.page.ServeHTTP(w, r)
 	return nil
-}
-
-func (s *Server) currentProblems() []string {
-	problems := []string{}
-	for part, err := range s.problems.Range {
-		problems = append(problems, fmt.Sprintf("%s: %s", part, err))
-	}
-	slices.Sort(problems)
-	return append(problems, s.scheduler.troubles()...)
-}
-
-func (s *Server) getHealth(w http.ResponseWriter, _ *http.Request) error {
-	census, err := s.census()
-	if err != nil {
-		return err
-	}
-	status, problems := "ok", s.currentProblems()
-	if len(problems) > 0 {
-		status = "degraded"
-	}
-	return reply(w, http.StatusOK, map[string]any{
-		"status": status, "problems": problems, "throttled": s.slowness(),
-		"version": s.Version, "runner": s.runnerName(), "campaigns": census,
-	})
-}
-
-func getLiveness(w http.ResponseWriter, _ *http.Request) error {
-	return reply(w, http.StatusOK, map[string]string{"status": "alive"})
 }

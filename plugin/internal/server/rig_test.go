@@ -23,6 +23,7 @@ import (
 	"github.com/cape-multipath/multipath/capeclient"
 	"github.com/cape-multipath/multipath/feedback"
 	"github.com/cape-multipath/multipath/internal/capedouble"
+	"github.com/cape-multipath/multipath/internal/pause"
 	"github.com/cape-multipath/multipath/mutators/catalog"
 	"github.com/cape-multipath/multipath/mutators/operators"
 	"github.com/cape-multipath/multipath/mutators/policy"
@@ -57,7 +58,7 @@ func gated(trial *capetest.Trial) []feedback.Record {
 
 func gatedGuest(takes time.Duration) capedouble.Guest {
 	return capetest.Model(func(ctx context.Context, trial *capetest.Trial) []feedback.Record {
-		sleep(ctx, takes)
+		_ = pause.For(ctx, takes)
 		return gated(trial)
 	})
 }

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cape-multipath/multipath/internal/pause"
+	"github.com/cape-multipath/multipath/plugin/internal/runner/cape"
 	"github.com/cape-multipath/multipath/plugin/internal/store"
 )
 
@@ -161,7 +163,7 @@ func (s *scheduler) persist(ctx context.Context, id string) bool {
 			return true
 		}
 		s.setback(id, err)
-		if !sleep(ctx, s.server.retry) {
+		if pause.For(ctx, s.server.retry) != nil {
 			return true
 		}
 	}
@@ -189,7 +191,7 @@ func (s *scheduler) cancel(id string) {
 	delete(s.resting, id)
 	delete(s.setbacks, id)
 	if t := s.active[id]; t != nil {
-		t.stop(errCancelled)
+		t.stop(cape.ErrCancelled)
 	}
 }
 
@@ -230,33 +232,4 @@ func (s *scheduler) explain(c *store.Campaign) string {
 		return fmt.Sprintf("waiting, as a user may have %d runs in 24 hours (runs_per_user)", s.server.Config.Limits.RunsPerUser)
 	}
 	return "waiting for its turn"
-}
-
-// A quota holds each user's runs of the last day, and those promised to
-// campaigns under way. So a campaign that starts is never stopped halfway.
-type quota struct {
-	limit int
-	spent map[string]int
-}
-
-func (s *scheduler) quota(claims []store.Claim) (quota, error) {
-	q := quota{limit: s.server.Config.Limits.RunsPerUser, spent: map[string]int{}}
-	if q.limit == 0 {
-		return q, nil
-	}
-	var err error
-	if q.spent, err = s.server.DB.RunsSince(time.Now().Add(-24 * time.Hour)); err != nil {
-		return q, err
-	}
-	for _, c := range claims {
-		if c.State == store.Running || s.active[c.ID] != nil {
-			q.spent[c.User] += c.RunsLeft
-		}
-	}
-	return q, nil
-}
-
-// allows lets a budget from before the limit was lowered have a day to itself.
-func (q quota) allows(c store.Claim) bool {
-	return q.limit == 0 || q.spent[c.User]+min(c.RunsLeft, q.limit) <= q.limit
 }

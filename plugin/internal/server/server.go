@@ -7,7 +7,6 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"sync"
@@ -118,44 +117,10 @@ func (s *Server) runnerName() string {
 	return string(wiring.CAPE)
 }
 
-// observe keeps the outcome of a part's last step for the health page. It logs
-// changes only, so that an hour without CAPE takes two lines.
-func (s *Server) observe(part string, err error) {
-	if errors.Is(err, context.Canceled) {
-		return
-	}
-	if err == nil {
-		if _, had := s.problems.LoadAndDelete(part); had {
-			s.Log.Infof("the %s works again", part)
-		}
-	} else if last, _ := s.problems.Swap(part, err); fmt.Sprint(last) != err.Error() {
-		s.Log.WithError(err).Warnf("the %s is held up, and keeps trying", part)
-	}
-}
-
-// outage returns the watcher's failure, if CAPE is away. Runners wait one out in silence.
-func (s *Server) outage() error {
-	problem, _ := s.problems.Load("watcher")
-	if err, _ := problem.(error); errors.Is(err, capeclient.ErrUnavailable) {
-		return err
-	}
-	return nil
-}
-
 // throttled says why CAPE makes campaigns slow, if it does.
 func (s *Server) throttled() string {
 	if s.CAPE == nil {
 		return ""
 	}
 	return s.CAPE.Throttled()
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cape-multipath/multipath/capeclient"
+	"github.com/cape-multipath/multipath/internal/pause"
 	"github.com/cape-multipath/multipath/plugin/internal/runner/cape"
 	"github.com/cape-multipath/multipath/plugin/internal/store"
 )
@@ -49,7 +50,7 @@ func (w *watcher) run(ctx context.Context) {
 	for {
 		began := time.Now()
 		w.observe("watcher", w.look(ctx))
-		if !sleep(ctx, w.rest(time.Since(began))) {
+		if pause.For(ctx, w.rest(time.Since(began))) != nil {
 			return
 		}
 	}
@@ -98,14 +99,17 @@ func (w *watcher) readHead(ctx context.Context) error {
 		return err
 	}
 	latest := int64(0)
+	var previous []capeclient.Task
 	for offset := 0; ; {
 		tasks, err := w.readPage(ctx, headStatuses, offset)
 		if err != nil {
 			return err
 		}
-		if len(tasks) == 0 {
+		// The same page again would mean that offsets are ignored, and there is no end.
+		if len(tasks) == 0 || slices.EqualFunc(tasks, previous, func(a, b capeclient.Task) bool { return a.ID == b.ID }) {
 			break
 		}
+		previous = tasks
 		for _, task := range tasks {
 			latest = max(latest, task.CompletedOn.Unix())
 		}

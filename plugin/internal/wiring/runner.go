@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
 	"github.com/cape-multipath/multipath/plugin/internal/runner/cape"
@@ -30,7 +31,12 @@ func (w *Wiring) capeRunner(subject Subject) (runner.Runner, error) {
 	if subject.Export != "" {
 		trials.Options = strings.TrimPrefix(trials.Options+",function="+subject.Export, ",")
 	}
+	var bound time.Duration
+	if !subject.Patient {
+		bound = w.config.Campaign.Budget.Time
+	}
 	return cape.New(w.Client, subject.Sample, cape.Options{
+		Time:         bound,
 		Campaign:     subject.Campaign,
 		Parent:       subject.Parent,
 		Route:        trials.Route,

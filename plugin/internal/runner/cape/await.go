@@ -11,6 +11,7 @@ import (
 
 	"github.com/cape-multipath/multipath/capeclient"
 	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/internal/pause"
 )
 
 // A deadline is how long a task may rest in one state.
@@ -24,15 +25,19 @@ type deadline struct {
 // hintAfter so long in one state, the log says what may be wrong.
 const hintAfter = 2 * time.Minute
 
-func (j *job) deadline(status capeclient.Status) deadline {
+func (r *Runner) deadline(j *job, status capeclient.Status) deadline {
 	switch status {
 	case capeclient.Pending:
 		// People's tasks go first, and may fill a working day.
+		limit := 12 * time.Hour
+		if r.options.Time > 0 {
+			limit = min(limit, r.options.Time+j.Timeout)
+		}
 		guest := "a guest with its tags"
 		if j.submission.Machine != "" {
 			guest = "the guest " + feedback.Printable(j.submission.Machine)
 		}
-		return deadline{limit: 12 * time.Hour, hint: "check that CAPE's scheduler (cape.service) is running, that " + guest +
+		return deadline{limit: limit, hint: "check that CAPE's scheduler (cape.service) is running, that " + guest +
 			" is in service, and that tasks of higher priority leave it time"}
 	case capeclient.Running:
 		// CAPE itself stops a guest two minutes after the task's timeout.
@@ -58,7 +63,9 @@ func (r *Runner) await(ctx context.Context, j *job) (*capeclient.Task, error) {
 				return nil, err
 			}
 		}
-		if status == "" {
+		if status != "" {
+			j.shown = true
+		} else {
 			asked := time.Now()
 			task, err := r.look(ctx, j)
 			if err != nil {
@@ -72,8 +79,8 @@ func (r *Runner) await(ctx context.Context, j *job) (*capeclient.Task, error) {
 		if status != state {
 			state, since, hinted = status, time.Now(), false
 		}
-		rested, deadline := time.Since(since), j.deadline(state)
-		complaint := fmt.Sprintf("it has been %.40q for %v: %s", state, rested.Round(time.Minute), deadline.hint)
+		rested, deadline := time.Since(since), r.deadline(j, state)
+		complaint := fmt.Sprintf("it has been %.40q for %v: %s", state, rested.Round(time.Second), deadline.hint)
 		switch {
 		case rested > deadline.limit && deadline.alone:
 			return nil, lost("%s", complaint)
@@ -85,7 +92,7 @@ func (r *Runner) await(ctx context.Context, j *job) (*capeclient.Task, error) {
 		}
 		if !slices.Contains(underWay, state) {
 			// No poll lists it, so every poll would send us to view it.
-			if err := sleep(ctx, maxBackOff*r.options.PollInterval); err != nil {
+			if err := pause.For(ctx, maxBackOff*r.options.PollInterval); err != nil {
 				return nil, err
 			}
 		}
@@ -124,35 +131,40 @@ func (r *Runner) look(ctx context.Context, j *job) (*capeclient.Task, error) {
 		if err == nil {
 			return task, r.verify(ctx, j, task)
 		}
-		if !errors.Is(err, capeclient.ErrNotFound) {
+		// CAPE's view has been known to deny a task that is running. It may also be
+		// switched off, which matters only if there is a parent's secrecy to check.
+		denied := errors.Is(err, capeclient.ErrNotFound)
+		if !denied && (r.hidden() || !errors.Is(err, capeclient.ErrDisabled) && !errors.Is(err, capeclient.ErrRefused)) {
 			return nil, err
 		}
-		// CAPE's view has been known to deny a task that is running.
 		var status capeclient.Status
 		err = r.patiently(ctx, func() (err error) {
 			status, err = r.client.Status(ctx, j.id)
 			return err
 		})
 		switch {
-		case err == nil && (!status.Final() || try == missingTries):
+		case err == nil && (!denied || !status.Final() || try == missingTries):
 			return &capeclient.Task{ID: j.id, Status: status}, nil
 		case err != nil && !errors.Is(err, capeclient.ErrNotFound):
 			return nil, err
 		case try == missingTries:
 			return nil, lost("it was deleted, or is hidden from this user")
 		}
-		if err := sleep(ctx, r.options.PollInterval); err != nil {
+		if err := pause.For(ctx, r.options.PollInterval); err != nil {
 			return nil, err
 		}
 	}
 }
 
 func (r *Runner) verify(ctx context.Context, j *job, task *capeclient.Task) error {
-	if markerOf(task) != j.marker {
+	parent, m := r.options.Parent, markerOf(task)
+	switch {
+	case m == "" && !j.shown && parent == nil:
+		return nil // Its options may be withheld, and its trace will show whose it is.
+	case m != j.marker:
 		return lost("it was deleted, and CAPE has given its id to another task")
 	}
-	j.id = task.ID // another, if the operator has rescheduled it
-	parent := r.options.Parent
+	j.id, j.shown = task.ID, true // another id, if the operator has rescheduled it
 	if parent == nil {
 		return nil
 	}

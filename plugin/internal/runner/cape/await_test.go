@@ -1,8 +1,12 @@
 package cape_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -41,8 +45,11 @@ func TestEachStateHasADeadlineAndAHint(t *testing.T) {
 					f.Update(1, func(task *capedouble.Task) { task.Status = "set aside" })
 				})
 				time.AfterFunc(runTime+time.Second, func() { f.Update(1, func(task *capedouble.Task) { task.Status = test.status }) })
-				start := time.Now()
-				err := f.fail(f.runner(cape.Options{PollInterval: 5 * time.Second}), trial(1))
+				start, options := time.Now(), cape.Options{PollInterval: 5 * time.Second}
+				if test.limit >= time.Hour {
+					options.PollInterval = time.Minute
+				}
+				err := f.fail(f.runner(options), trial(1))
 				require.ErrorContains(f, err, test.hint)
 				require.ErrorContains(f, err, "CAPE task 1")
 				assert.Equal(f, test.lost, errors.Is(err, runner.ErrRunLost))
@@ -151,6 +158,50 @@ func TestThrottledCampaignsAllFinish(t *testing.T) {
 			assert.Less(f, slices.Max(took), 80*time.Minute, "three requests a trial take an hour")
 			assert.Greater(f, slices.Min(took), slices.Max(took)/2, "none was served ahead of the others")
 			assert.Contains(f, f.client.Throttled(), "subscription")
+		})
+	}
+}
+
+func TestCampaignsTimeBoundsTheWaitForAGuest(t *testing.T) {
+	with(t, capedouble.Config{}, func(f *fixture) {
+		f.Configure(func(c *capedouble.Config) { c.Guest = nil })
+		start := time.Now()
+		require.ErrorContains(f, f.fail(f.runner(cape.Options{Time: 10 * time.Second}), trial(1)), "cape.service")
+		assert.WithinDuration(f, start.Add(70*time.Second), time.Now(), time.Second)
+	})
+}
+
+func TestLesserAPIsAreEnough(t *testing.T) {
+	absent := func(w http.ResponseWriter, r *http.Request, _ http.Handler) { http.NotFound(w, r) }
+	for name, lessen := range map[string]func(*fixture){
+		"view and list are off": func(f *fixture) {
+			f.Configure(func(c *capedouble.Config) { c.Disabled = []string{"taskview", "tasklist"} })
+		},
+		"a proxy hides view and list": func(f *fixture) {
+			f.Inject("/view/", -1, absent)
+			f.Inject("/list/", -1, absent)
+		},
+		"a proxy hides status": func(f *fixture) { f.Inject("/status/", -1, absent) },
+		"a proxy drops the query": func(f *fixture) {
+			f.Inject("/list/", -1, func(w http.ResponseWriter, r *http.Request, cape http.Handler) {
+				r.URL = &url.URL{Path: r.URL.Path}
+				cape.ServeHTTP(w, r)
+			})
+		},
+		"view withholds the options": func(f *fixture) {
+			f.Inject("/view/", -1, func(w http.ResponseWriter, r *http.Request, cape http.Handler) {
+				whole := httptest.NewRecorder()
+				cape.ServeHTTP(whole, r)
+				_, _ = w.Write(bytes.Replace(whole.Body.Bytes(), []byte(`"options"`), []byte(`"other"`), 1))
+			})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			with(t, capedouble.Config{Machines: guestsFor(2)}, func(f *fixture) {
+				lessen(f)
+				assert.Less(f, slices.Max(f.runCampaigns(2, 1)), runTime+2*time.Second)
+				assert.Len(f, f.Submitted(), 2)
+			})
 		})
 	}
 }

@@ -43,8 +43,14 @@ type Options struct {
 	// Patient waits for a CAPE that is away even at the first contact, as a
 	// campaign with a Parent always does.
 	Patient bool
-	Log     logrus.FieldLogger
+	// Time is the campaign's bound on time, if it has one. A trial waits for a
+	// guest no longer than this and its own timeout.
+	Time time.Duration
+	Log  logrus.FieldLogger
 }
+
+// ErrCancelled is the cause to end a context with if nobody means to resume the campaign.
+var ErrCancelled = errors.New("it was cancelled")
 
 // A Runner runs the trials of one campaign.
 type Runner struct {
@@ -94,10 +100,13 @@ type job struct {
 	submission capeclient.Submission
 	watcher    *watcher
 	id         int
+	// shown says that CAPE has shown the task with its marker.
+	shown bool
 }
 
 // Run submits the trial, or adopts the task that it already has, and waits for
-// its report. If ctx ends first, the task stays for a resumed trial to adopt.
+// its report. If ctx ends first, the task stays for a resumed trial to adopt,
+// unless the cause is ErrCancelled and CAPE has not started it.
 func (r *Runner) Run(ctx context.Context, trial runner.Trial) (*feedback.Trace, error) {
 	j, err := r.newJob(trial)
 	if err != nil {
@@ -108,9 +117,12 @@ func (r *Runner) Run(ctx context.Context, trial runner.Trial) (*feedback.Trace, 
 	defer release()
 
 	trace, err := r.run(ctx, j)
-	if err == nil || errors.Is(err, runner.ErrRunLost) {
+	switch {
+	case err == nil || errors.Is(err, runner.ErrRunLost):
 		r.spend(j)
-	} else {
+	case errors.Is(context.Cause(ctx), ErrCancelled):
+		r.withdraw(ctx, j)
+	default:
 		r.spent.interrupted.Store(true)
 	}
 	switch {
@@ -125,7 +137,12 @@ func (r *Runner) Run(ctx context.Context, trial runner.Trial) (*feedback.Trace, 
 }
 
 func (r *Runner) run(ctx context.Context, j *job) (*feedback.Trace, error) {
-	leave, err := r.guests.enter(ctx, func() error { return r.recall(ctx, j) })
+	leave, err := r.guests.enter(ctx, func() error {
+		if err := r.greet(ctx); err != nil {
+			return err
+		}
+		return r.recall(ctx, j)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -155,12 +172,4 @@ func (r *Runner) run(ctx context.Context, j *job) (*feedback.Trace, error) {
 // lost returns an error after which the campaign goes on.
 func lost(format string, args ...any) error {
 	return fmt.Errorf("%w: %w", runner.ErrRunLost, fmt.Errorf(format, args...))
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err()
 }

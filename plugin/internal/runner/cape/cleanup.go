@@ -17,6 +17,8 @@ const (
 	journalLag = 10 * time.Second
 	// closeTime leaves room for a few requests under CAPE's default throttle.
 	closeTime = 2 * time.Minute
+	// withdrawTime is short, since the campaign keeps its place in the service meanwhile.
+	withdrawTime = 25 * time.Second
 )
 
 // spentTasks are those that the setting CleanUp will delete.
@@ -91,16 +93,31 @@ func (r *Runner) cleanUp(ctx context.Context, age time.Duration) {
 		if !ok {
 			return
 		}
-		// On SQLite the id may be someone else's by now.
-		task, err := r.client.View(ctx, spent.id)
-		if err == nil && markerOf(task) == spent.marker && task.Status.Final() {
-			err = r.client.Delete(ctx, task.ID, task.Status)
-		}
-		if errors.Is(err, capeclient.ErrDisabled) {
-			r.spent.forbidden.Store(true)
-		}
-		if err != nil && !errors.Is(err, capeclient.ErrNotFound) && !errors.Is(err, context.Canceled) {
-			r.options.Log.Warnf("a trial's task stays in CAPE: %v", err)
-		}
+		r.remove(ctx, spent.id, spent.marker, capeclient.Status.Final)
+	}
+}
+
+// withdraw spares a guest the run of a trial that nobody waits for.
+func (r *Runner) withdraw(ctx context.Context, j *job) {
+	if j.id == 0 || r.spent.forbidden.Load() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawTime)
+	defer cancel()
+	r.remove(ctx, j.id, j.marker, func(status capeclient.Status) bool { return status == capeclient.Pending })
+}
+
+// remove deletes a task if it is in a state that allows it. Failures are only logged.
+func (r *Runner) remove(ctx context.Context, id int, m marker, allows func(capeclient.Status) bool) {
+	// On SQLite the id may be someone else's by now.
+	task, err := r.client.View(ctx, id)
+	if err == nil && markerOf(task) == m && allows(task.Status) {
+		err = r.client.Delete(ctx, task.ID, task.Status)
+	}
+	if errors.Is(err, capeclient.ErrDisabled) {
+		r.spent.forbidden.Store(true)
+	}
+	if err != nil && !errors.Is(err, capeclient.ErrNotFound) && !errors.Is(err, context.Canceled) {
+		r.options.Log.Warnf("a trial's task stays in CAPE: %v", err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cape-multipath/multipath/capeclient"
+	"github.com/cape-multipath/multipath/internal/pause"
 )
 
 const (
@@ -15,15 +16,41 @@ const (
 	maxOutage = time.Hour
 	// maxDriverFault is for the one server error that is known not to pass.
 	maxDriverFault = 30 * time.Second
+	// maxGreeting is ample for the cheapest request that CAPE has.
+	maxGreeting = 15 * time.Second
 	// The longest pause between tries, in poll intervals.
 	maxBackOff = 30
 )
+
+// greet asks about a task that cannot exist. It finds, before anything is
+// submitted, the two faults that would take minutes to show afterwards: a server
+// that never answers, and one that takes tasks but cannot tell of them.
+func (r *Runner) greet(ctx context.Context) error {
+	if r.contacted.Load() {
+		return nil
+	}
+	brief, cancel := context.WithTimeout(ctx, maxGreeting)
+	defer cancel()
+	switch _, err := r.client.Status(brief, 0); {
+	case ctx.Err() != nil || driverFault(err):
+		return err
+	case err != nil && brief.Err() != nil && r.client.Throttled() == "":
+		return fmt.Errorf("%w: no answer from %s in %v (check the address, and that CAPE's web service is running)",
+			capeclient.ErrUnavailable, r.client.URL(), maxGreeting)
+	}
+	return nil // The next request explains any other fault better.
+}
+
+func driverFault(err error) bool {
+	failure, ok := errors.AsType[*capeclient.Error](err)
+	return ok && strings.Contains(failure.Fix, "psycopg")
+}
 
 // patiently repeats a request for as long as CAPE is away. If CAPE has never
 // answered, a wrong address is likelier than an outage, and it does not wait.
 func (r *Runner) patiently(ctx context.Context, request func() error) error {
 	start := time.Now()
-	for pause := 1; ; pause = min(2*pause, maxBackOff) {
+	for intervals := 1; ; intervals = min(2*intervals, maxBackOff) {
 		err := request()
 		if err == nil {
 			r.contacted.Store(true)
@@ -32,16 +59,16 @@ func (r *Runner) patiently(ctx context.Context, request func() error) error {
 			return err
 		}
 		limit := maxOutage
-		if strings.Contains(err.Error(), "psycopg") {
+		if driverFault(err) {
 			limit = maxDriverFault
 		}
 		if time.Since(start) > limit {
 			return fmt.Errorf("gave up after %v: %w", limit, err)
 		}
-		if pause == 1 {
+		if intervals == 1 {
 			r.options.Log.Warnf("waiting up to %v for CAPE: %v", limit, err)
 		}
-		if err := sleep(ctx, time.Duration(pause)*r.options.PollInterval); err != nil {
+		if err := pause.For(ctx, time.Duration(intervals)*r.options.PollInterval); err != nil {
 			return err
 		}
 	}

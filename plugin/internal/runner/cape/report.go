@@ -13,6 +13,7 @@ import (
 
 	"github.com/cape-multipath/multipath/capeclient"
 	"github.com/cape-multipath/multipath/feedback"
+	"github.com/cape-multipath/multipath/internal/pause"
 )
 
 const (
@@ -48,7 +49,7 @@ func (r *Runner) fetch(ctx context.Context, id int) (*feedback.Log, error) {
 		case !cut || try == maxFetches:
 			return nil, lost("its report cannot be read: %w", err)
 		}
-		if err := sleep(ctx, r.options.PollInterval<<try); err != nil {
+		if err := pause.For(ctx, r.options.PollInterval<<try); err != nil {
 			return nil, err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cape-multipath/multipath/capeclient"
+	"github.com/cape-multipath/multipath/internal/pause"
 )
 
 // A submission whose reply we lack may still be in CAPE's hands, so its task is
@@ -77,7 +78,7 @@ var errUnsure = errors.New("no telling whether CAPE is there")
 
 // adopt sets the job's id, if CAPE has a task with its marker within so many poll intervals.
 func (r *Runner) adopt(ctx context.Context, j *job, settle int) error {
-	for pause := 1; ; pause *= 2 {
+	for intervals := 1; ; intervals *= 2 {
 		tasks, err := r.list(ctx, capeclient.Filter{Option: j.marker.filter()})
 		if err != nil {
 			return fmt.Errorf("looking for the task of trial %d: %w", j.Number, err)
@@ -85,15 +86,15 @@ func (r *Runner) adopt(ctx context.Context, j *job, settle int) error {
 		for i := range tasks {
 			// The newest, since one that the operator rescheduled has the same marker.
 			if markerOf(&tasks[i]) == j.marker {
-				j.id = max(j.id, tasks[i].ID)
+				j.id, j.shown = max(j.id, tasks[i].ID), true
 			}
 		}
 		if j.id != 0 || settle == 0 {
 			return nil
 		}
-		pause = min(pause, settle)
-		settle -= pause
-		if err := sleep(ctx, time.Duration(pause)*r.options.PollInterval); err != nil {
+		intervals = min(intervals, settle)
+		settle -= intervals
+		if err := pause.For(ctx, time.Duration(intervals)*r.options.PollInterval); err != nil {
 			return err
 		}
 	}

@@ -111,9 +111,9 @@ func TestUnreachableAtFirstContactIsPrompt(t *testing.T) {
 }
 
 func TestOutageIsWaitedOut(t *testing.T) {
-	for _, after := range []time.Duration{0, time.Second, runTime} {
+	for _, after := range []time.Duration{0, 3 * time.Second, runTime} {
 		with(t, capedouble.Config{Away: after == 0}, func(f *fixture) {
-			r := f.runner(cape.Options{Patient: after == 0})
+			r := f.runner(cape.Options{Patient: after == 0, PollInterval: 2 * time.Second})
 			time.AfterFunc(after, func() { f.Configure(func(c *capedouble.Config) { c.Away = true }) })
 			time.AfterFunc(40*time.Minute, func() { f.Configure(func(c *capedouble.Config) { c.Away = false }) })
 			f.run(r, trial(1))
@@ -124,6 +124,31 @@ func TestOutageIsWaitedOut(t *testing.T) {
 			assert.ErrorContains(f, f.fail(r, trial(2)), "gave up after 1h")
 		})
 	}
+}
+
+func TestHopelessCAPEGetsNoSubmission(t *testing.T) {
+	for want, fault := range map[string]capedouble.Fault{
+		"no answer from http://cape.invalid in 15s": capedouble.Stall,
+		"postgresql+psycopg2://":                    capedouble.ServerError("ProgrammingError"),
+	} {
+		with(t, capedouble.Config{}, func(f *fixture) {
+			f.Inject("/status/", -1, fault)
+			start := time.Now()
+			require.ErrorContains(f, f.fail(f.runner(cape.Options{}), trial(1)), want)
+			assert.LessOrEqual(f, time.Since(start), 15*time.Second)
+			assert.Empty(f, f.Submitted())
+		})
+	}
+}
+
+func TestThrottlingAtFirstContactIsNoSilence(t *testing.T) {
+	with(t, capedouble.Config{PerMinute: 5}, func(f *fixture) {
+		f.Inject("/status/", 1, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+			w.Header().Set("Retry-After", "60")
+			w.WriteHeader(http.StatusTooManyRequests)
+		})
+		f.run(f.runner(cape.Options{}), trial(1))
+	})
 }
 
 func TestDriverFaultIsNotWaitedOut(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cape-multipath/multipath/capeclient"
+	"github.com/cape-multipath/multipath/internal/pause"
 )
 
 // underWay are the states in which there is nothing to do but wait.
@@ -84,7 +85,7 @@ func (w *watcher) enlist(waiters ...waiter) {
 }
 
 func (w *watcher) loop(ctx context.Context, interval time.Duration) {
-	for swept := time.Now(); sleep(ctx, interval) == nil; {
+	for swept := time.Now(); pause.For(ctx, interval) == nil; {
 		// Whoever comes later may have a task that this poll is too early to list.
 		w.mu.Lock()
 		waiters := w.waiters
@@ -112,12 +113,18 @@ func (w *watcher) loop(ctx context.Context, interval time.Duration) {
 // request fails, which costs each of those a view and no more.
 func (w *watcher) poll(ctx context.Context, waiters []waiter, sweep bool) map[int]capeclient.Status {
 	states := map[int]capeclient.Status{}
+	if w.alone() {
+		return states // Its view costs no more than a list, and it needs that in the end.
+	}
 	filter := capeclient.Filter{Option: marker("").filter(), Statuses: underWay, IDsOnly: !sweep}
 	missing := slices.Clone(waiters)
 	for range maxPages {
 		page, _ := w.client.List(ctx, filter)
 		for i := range page {
-			states[page[i].ID] = page[i].Status
+			// A proxy that drops the query makes CAPE list tasks that have ended.
+			if status := page[i].Status; status == "" || slices.Contains(underWay, status) {
+				states[page[i].ID] = status
+			}
 		}
 		missing = slices.DeleteFunc(missing, func(w waiter) bool { _, listed := states[w.id]; return listed })
 		// To view the last one costs no more than another page.
@@ -127,6 +134,13 @@ func (w *watcher) poll(ctx context.Context, waiters []waiter, sweep bool) map[in
 		filter.Offset += len(page)
 	}
 	return states
+}
+
+// alone reports whether only one trial is under way.
+func (w *watcher) alone() bool {
+	watchers.Lock()
+	defer watchers.Unlock()
+	return w.users == 1
 }
 
 // occupy returns the guest, among these, for which the fewest trials are waiting.
