@@ -119,7 +119,7 @@ class Multipath(Auxiliary):  # type: ignore[misc, unused-ignore]
         self.uploader.start()
 
     def stop(self) -> None:
-        if self.uploader.is_alive():
+        if self.uploader.ident is not None:  # even if it has died
             self.stopping.set()
             self.uploader.join()
             self.upload(last=True)
