@@ -33,7 +33,7 @@ lint:
 	ruff check
 	ruff format --check
 	for tree in $(PYTHON_SOURCES); do mypy $$tree || exit; done
-	shellcheck .ci/run .ci/setup
+	shellcheck .ci/run .ci/setup packaging/postinst packaging/postrm packaging/prerm
 
 bench:
 	@.ci/setup local test
