@@ -31,6 +31,7 @@ int main(void)
 	CHECK(system && !wmi_next(rows) && is_text(wmi_get(system, L"Manufacturer"), L"Dell Inc."));
 	CHECK(wmi_get(system, L"Model").vt == VT_NULL && is_number(wmi_get(system, L"DomainRole"), 5));
 	CHECK(is_number(wmi_get(system, L"NumberOfLogicalProcessors"), 12) && is_text(wmi_get(system, L"TotalPhysicalMemory"), L"17179869184"));
+	CHECK(is_text(wmi_get(wmi_next(wmi_query(services, L"SELECT * FROM Win32_DiskDrive")), L"Size"), L"1073741824000"));
 
 	CHECK(!IWbemServices_CreateInstanceEnum(services, SysAllocString(L"Win32_BIOS"), 0, NULL, &rows) && !wmi_next(rows));
 	rows = wmi_query(services, L"SELECT * FROM Win32_Fan");

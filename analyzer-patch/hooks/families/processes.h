@@ -14,6 +14,8 @@ DWORD process_forged_id(const Rule *addition);
 /* A real process's name before the list is edited: the launcher's is disguised, and the parent's obeys its rule. */
 const WCHAR *process_known_as(Call *call, DWORD pid, const WCHAR *real, bool incidental);
 
+enum { EXTENDED_PROCESS_INFORMATION = 57 };
+
 /* Serves NtQuerySystemInformation for SystemProcessInformation and its extended form. */
 Handler processes_list;
 

@@ -1,6 +1,7 @@
 /* NtQuerySystemInformation, whose classes belong to many families, and the battery. */
 #include "clock.h"
 #include "hardware.h"
+#include "processes.h"
 
 enum { BASIC = 0, TIME_OF_DAY = 3, EMULATION_BASIC = 62, FIRMWARE_TABLE = 76, NATIVE_BASIC = 114 };
 
@@ -37,6 +38,9 @@ uint64_t system_information(Call *call)
         return basics(call);
     case TIME_OF_DAY:
         return date_time_of_day(call);
+    case SystemProcessInformation:
+    case EXTENDED_PROCESS_INFORMATION:
+        return processes_list(call);
     case FIRMWARE_TABLE:
         return firmware_table(call);
     }
