@@ -26,10 +26,11 @@ test:
 test-all:
 	MULTIPATH_TEST_ALL=1 $(MAKE) test TESTFLAGS='-timeout 3h $(TESTFLAGS)'
 
+# With the flags of make build, golangci-lint reuses what that compiled.
 # Each Python tree goes into another place in CAPE, so mypy takes them one by one.
 lint:
 	@.ci/setup lint
-	golangci-lint run ./...
+	CGO_ENABLED=0 GOFLAGS=-trimpath golangci-lint run ./...
 	ruff check
 	ruff format --check
 	for tree in $(PYTHON_SOURCES); do mypy $$tree || exit; done
