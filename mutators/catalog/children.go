@@ -16,7 +16,7 @@ var _ = section(Section{
 		{DLLs: ntdll, Names: "NtCreateUserProcess/11", Handler: "child_create", Flags: Bookkeeping},
 		{DLLs: ntdll, Names: "RtlExitUserProcess/1", Handler: "process_exit", Flags: Bookkeeping | CallsBack},
 
-		{DLLs: ntdll, Names: "NtTerminateProcess/2", Effect: ProcessEnd, Target: process(0), Result: status, Flags: Silenceable},
+		{DLLs: ntdll, Names: "NtTerminateProcess/2", Handler: "process_end", Effect: ProcessEnd, Target: process(0), Result: status, Flags: Silenceable},
 		{DLLs: ntdll, Names: "NtWriteVirtualMemory/5", Effect: ProcessWrite, Target: process(0), Result: status, Buffer: sent(2)},
 		{DLLs: ntdll, Names: "NtUnmapViewOfSection/2", Effect: ProcessWrite, Target: process(0), Result: status},
 		{DLLs: ntdll, Names: "NtMapViewOfSection/10", Effect: ProcessWrite, Target: process(1), Result: status},
@@ -31,7 +31,7 @@ var _ = section(Section{
 		},
 
 		{DLLs: kernel, Names: "GetProcAddress/2", Handler: "redirect_lookup", Flags: Direct | CallsBack},
-		{DLLs: kernel, Names: "LoadLibrary*/1 LoadLibraryEx*/3", Effect: LibraryLoad, Target: text(0), Result: pointer, Flags: CallsBack | Direct},
-		{DLLs: ntdll, Names: "LdrLoadDll/4", Effect: LibraryLoad, Target: unicode(2), Result: status, Flags: CallsBack | Direct},
+		{DLLs: kernel, Names: "LoadLibrary*/1 LoadLibraryEx*/3", Handler: "module_load", Effect: LibraryLoad, Target: text(0), Result: pointer, Flags: CallsBack | Direct},
+		{DLLs: ntdll, Names: "LdrLoadDll/4", Handler: "module_load", Effect: LibraryLoad, Target: unicode(2), Result: status, Flags: CallsBack | Direct},
 	},
 })

@@ -17,6 +17,20 @@ static int listed(const char *name, DWORD *pid)
 	return count;
 }
 
+static BOOL is_named(DWORD pid, const char *name)
+{
+	char path[MAX_PATH] = "", base[MAX_PATH] = "";
+	WCHAR wide[4];
+	DWORD size = sizeof path, small = 4;
+	HANDLE process = OpenProcess(PROCESS_QUERY_INFORMATION | PROCESS_VM_READ, FALSE, pid);
+	CHECK(GetProcessId(process) == pid);
+	FAILS(!QueryFullProcessImageNameW(process, 0, wide, &small), ERROR_INSUFFICIENT_BUFFER);
+	CHECK(QueryFullProcessImageNameA(process, 0, path, &size) && size == strlen(path));
+	// A 32-bit process cannot read a 64-bit one's modules.
+	CHECK(!GetModuleBaseNameA(process, NULL, base, sizeof base) || !lstrcmpiA(base, name));
+	return strrchr(path, '\\') && !lstrcmpiA(strrchr(path, '\\') + 1, name);
+}
+
 static void lists_agree(DWORD added)
 {
 	static BYTE buffer[1 << 18];
@@ -47,16 +61,17 @@ static void lists_agree(DWORD added)
 static void processes(void)
 {
 	DWORD added, renamed, parent;
-	CHECK(listed("added.exe", &added) == 1);
-	CHECK(!listed("services.exe", &renamed) && listed("renamed.exe", &renamed) == 1);
-	CHECK(listed("winword.exe", &parent) == 1);
+	CHECK(listed("added.exe", &added) == 1 && is_named(added, "added.exe"));
+	CHECK(!listed("services.exe", &renamed) && listed("renamed.exe", &renamed) == 1 && is_named(renamed, "renamed.exe"));
+	CHECK(listed("winword.exe", &parent) == 1 && is_named(parent, "winword.exe"));
 	lists_agree(added);
 
 	HANDLE process;
 	CLIENT_ID id = {(HANDLE)(UINT_PTR)added, NULL};
 	OBJECT_ATTRIBUTES attributes = {.Length = sizeof attributes};
 	CHECK(!(NTSTATUS)API("ntdll", "NtOpenProcess")(&process, PROCESS_ALL_ACCESS, &attributes, &id));
-	CHECK(GetProcessId(OpenProcess(SYNCHRONIZE, FALSE, added)) == added);
+	CHECK(TerminateProcess(process, 1) && !listed("added.exe", &renamed));
+	FAILS(!OpenProcess(SYNCHRONIZE, FALSE, added), ERROR_INVALID_PARAMETER);
 }
 
 static int modules_named(const char *part)
@@ -95,6 +110,7 @@ static void modules(void)
 
 	FAILS(!GetModuleHandleA("wtsapi32.dll"), ERROR_MOD_NOT_FOUND);
 	FAILS(!GetModuleHandleExW(0, L"wtsapi32", &same) && !same, ERROR_MOD_NOT_FOUND);
+	FAILS(!LoadLibraryW(L"wtsapi32.dll"), ERROR_MOD_NOT_FOUND);
 	CHECK((NTSTATUS)API("ntdll", "LdrGetDllHandleEx")(0, NULL, NULL, &hidden, &same) == (NTSTATUS)0xc0000135);
 	CHECK(!modules_named("wtsapi32") && !modules_named("multipath32") && !modules_named("multipath64") && !modules_named("hooks"));
 	CHECK(!GetModuleHandleA("multipath32.dll") && !GetModuleHandleA("multipath64.dll"));

@@ -8,6 +8,7 @@
 #include "network.h"
 #include "paths.h"
 #include "perturb.h"
+#include "processes.h"
 
 static DWORD process_in(const Call *call, Arg arg)
 {
@@ -76,6 +77,8 @@ static uint64_t act_on_process(Call *call)
 {
     Text name;
     const char *effect = call->api->effect;
+    if (handle_name(arg_pointer(call, call->api->target.index), HANDLE_PROCESS, name))
+        return act_as(call, effect, name, NULL);
     const DWORD pid = process_in(call, call->api->target);
     if (pid == this_pid())
         return act_as(call, EFFECT_OTHER, L"", NULL);

@@ -2,6 +2,7 @@
  * as it starts the sample, so that these calls need only be recorded. */
 #include "../core/hints.h"
 #include "../core/loader.h"
+#include "processes.h"
 
 /* A launch rule does not reach a copy that the sample starts. */
 static bool is_first_process(void) { return run_state->members[0].pid == this_pid(); }
@@ -42,7 +43,7 @@ uint64_t launch_process_path(Call *call)
 {
     if (process_id(arg_pointer(call, 0)) == this_pid())
         report_path(call, NULL, false);
-    return call_real(call);
+    return process_path(call);
 }
 
 /* GetCommandLine, and the C library's readers of it. */
