@@ -24,6 +24,7 @@ func (d *draft) numbers() {
 			d.constant(c, hintWeight(hint, i))
 		}
 	}
+	d.joinHalves()
 	for _, v := range d.knownValues() {
 		if n, ok := policy.Value(v.text).Uint(); ok {
 			d.number(n, v.weight)
@@ -49,6 +50,22 @@ func (d *draft) numbers() {
 	}
 	for shift := 0; shift < bits.Len64(actual); shift += 8 {
 		d.number(actual^0xff<<shift, blind)
+	}
+}
+
+// joinHalves serves 32-bit code, which compares a 64-bit entry in two halves, in either order.
+func (d *draft) joinHalves() {
+	var last uint64
+	for i, hint := range d.Hints {
+		n, _ := hint.Value.Uint()
+		if hint.Type != policy.Number || n <= math.MaxUint16 || n > math.MaxUint32 || spelled(hintBytes(hint)) != "" {
+			n = 0
+		}
+		if last != 0 && n != 0 && d.family.Shape == catalog.Entry {
+			d.number(n<<32|last, hintWeight(hint, i))
+			d.number(last<<32|n, hintWeight(hint, i))
+		}
+		last = n
 	}
 }
 
