@@ -3,7 +3,6 @@ package feedback
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -58,15 +57,6 @@ type Process struct {
 	truncated  bool
 }
 
-// The lines of the analyzer's log that matter. Since 2.4, capemon's start with a process id.
-var (
-	launchLine  = regexp.MustCompile(`Successfully executed process from path .* with pid (\d+)`)
-	monitorLine = regexp.MustCompile(`loaded in process (\d+) at (0x\w+), thread \d+, image base (0x\w+)`)
-	libraryLine = regexp.MustCompile(`DEBUG: (?:(\d+): )?(Target )?DLL loaded at (0x\w+): (.*) \((0x\w+) bytes\)`)
-	injectLine  = regexp.MustCompile(`DEBUG: (?:(\d+): )?\w+Handler: .* injected into process (\d+)`)
-	hookOffLine = regexp.MustCompile(`api-(?:rate-)?cap: (\w+) hook disabled`)
-)
-
 // complete works out what needs the whole report, whose sections come in any order.
 func (l *Log) complete() {
 	l.byPID = map[int]*Process{}
@@ -83,14 +73,14 @@ func (l *Log) complete() {
 
 func (l *Log) findSample() {
 	var tree, victims set[int]
-	for _, m := range launchLine.FindAllStringSubmatch(l.DebugLog, maxProcesses) {
+	for _, m := range launchLine.find(l.DebugLog, maxProcesses) {
 		tree.add(atoi(m[1]))
 	}
 	if len(tree) == 0 && len(l.Processes) > 0 {
 		tree.add(l.Processes[0].PID)
 	}
 	victimsOf := map[int]set[int]{} // of 0 where the log does not say who injected
-	for _, m := range injectLine.FindAllStringSubmatch(l.DebugLog, maxProcesses) {
+	for _, m := range injectLine.find(l.DebugLog, maxProcesses) {
 		of := victimsOf[atoi(m[1])]
 		of.add(atoi(m[2]))
 		victimsOf[atoi(m[1])] = of
@@ -118,13 +108,13 @@ func (l *Log) findSample() {
 }
 
 func (l *Log) placeModules() {
-	for _, m := range monitorLine.FindAllStringSubmatch(l.DebugLog, maxProcesses) {
+	for _, m := range monitorLine.find(l.DebugLog, maxProcesses) {
 		if p := l.byPID[atoi(m[1])]; p != nil {
 			p.image.base = cmp.Or(p.image.base, number(m[3]))
 			p.modules = append(p.modules, module{span{base: number(m[2])}, "capemon.dll"})
 		}
 	}
-	for _, m := range libraryLine.FindAllStringSubmatch(l.DebugLog, maxRecords) {
+	for _, m := range libraryLine.find(l.DebugLog, maxRecords) {
 		loaded := module{span{number(m[3]), number(m[5])}, m[4]}
 		switch p := l.byPID[atoi(m[1])]; {
 		case m[2] != "" && cmp.Or(p, l.root) != nil:
@@ -158,7 +148,7 @@ func (l *Log) addWarnings() {
 		}
 	}
 	var hooks []string
-	for _, m := range hookOffLine.FindAllStringSubmatch(l.DebugLog, maxNames) {
+	for _, m := range hookOffLine.find(l.DebugLog, maxNames) {
 		hooks = append(hooks, m[1])
 	}
 	if len(hooks) > 0 {

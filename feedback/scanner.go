@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math/bits"
+	"slices"
 
 	"github.com/tidwall/gjson"
 )
@@ -65,6 +66,10 @@ func (s *scanner) fill() bool {
 
 func (s *scanner) keep() {
 	if n := min(s.pos-s.mark, s.room); n > 0 {
+		if len(s.kept)+n > cap(s.kept) {
+			// In append's small steps, a large value leaves four times its size as garbage.
+			s.kept = slices.Grow(s.kept, min(n+7*len(s.kept), s.room))
+		}
 		s.kept = append(s.kept, s.buf[s.mark:s.mark+n]...)
 		s.room -= n
 	}
