@@ -170,7 +170,10 @@ type view struct {
 func newView(records []*Record, p *Process) *view {
 	v := &view{addresses: map[uint64]policy.Site{}}
 	for _, r := range records {
-		if r.Kind == RecordModule {
+		// An interpreter's callers are all one site, and are not watched one by one.
+		if r.Kind == RecordModule && r.Module == string(scriptSite) {
+			v.sites.add(scriptSite)
+		} else if r.Kind == RecordModule {
 			v.modules = append(v.modules, module{span{r.Base, r.Size}, r.Module})
 		}
 		if r.Address != 0 {

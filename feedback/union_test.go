@@ -106,15 +106,16 @@ func TestUnionWithTheLog(t *testing.T) {
 			traced: []Record{asks("script", "file", `C:\a`), does("script", catalog.ProcessStart, "x")},
 			logged: []object{
 				logged("NtOpenFile", 0x400010, "FileName", `C:\a`), logged("NtCreateUserProcess", 0x400020, "CommandLine", `"C:\x.exe"`),
-				logged("DeleteFileW", 0x400030, "FileName", `C:\a`),
+				logged("DeleteFileW", 0x400030, "FileName", `C:\a`), logged("NtOpenFile", 0x400040, "FileName", `C:\s.vbs`),
 			},
-			want: []string{`*script file.delete C:\a`, `script file C:\a`, "script process.start x"},
+			want: []string{`*script file.delete C:\a`, `*script file C:\s.vbs`, `script file C:\a`, "script process.start x"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			file := traceOf(1, c.traced...)
 			if len(c.traced) > 0 && c.traced[0].Site == scriptSite { // an interpreter is no module of the sample
-				file = lines(append(append([]Record{start(1, 0)}, c.traced...), Record{Kind: RecordEnd})...)
+				interpreter := Record{Kind: RecordModule, Module: "script", Base: 0x400000, Size: 0x10000}
+				file = lines(append(append([]Record{start(1, 0), interpreter}, c.traced...), Record{Kind: RecordEnd})...)
 			}
 			trace := read(t, logOf(t, "", process(1, 9, `C:\s.exe`, c.logged...)), file)
 			assert.Equal(t, c.want, story(trace))
