@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxSize is the size in bytes of the largest policy file.
-const MaxSize = 4 << 20
+// maxSize is the size in bytes of the largest policy file.
+const maxSize = 4 << 20
 
 // Load reads and validates a policy file.
 func Load(path string) (Policy, error) {
@@ -25,7 +25,7 @@ func Load(path string) (Policy, error) {
 		return Policy{}, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
+	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
 	if err != nil {
 		return Policy{}, err
 	}
@@ -39,8 +39,8 @@ func Load(path string) (Policy, error) {
 // Parse reads and validates a policy as a person wrote it. An error names the
 // line and the cause.
 func Parse(data []byte) (Policy, error) {
-	if len(data) > MaxSize {
-		return Policy{}, fmt.Errorf("the policy is larger than the limit of %d MiB", MaxSize>>20)
+	if len(data) > maxSize {
+		return Policy{}, fmt.Errorf("the policy is larger than the limit of %d MiB", maxSize>>20)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
@@ -74,7 +74,11 @@ func parse(text []byte) (Policy, error) {
 		}
 		p.Rules, nodes = append(p.Rules, r.tidy()), append(nodes, n)
 	}
-	if i, err := p.firstInvalid(); err != nil {
+	i, err := p.firstInvalid()
+	if err == nil {
+		i, err = p.firstContradiction()
+	}
+	if err != nil {
 		at := nodes[i]
 		if invalid, ok := errors.AsType[*fieldError](err); ok {
 			at, _ = at.member(invalid.field)

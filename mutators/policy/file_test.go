@@ -215,3 +215,11 @@ func BenchmarkParse(b *testing.B) {
 		})
 	}
 }
+
+func TestAHiddenFileHasNoContents(t *testing.T) {
+	const contents = `{"family": "contents", "subject": "c:\\A", "op": "retarget", "value": "1"}`
+	_, err := Parse([]byte(file(contents, `{"family": "file", "subject": "C:\\a", "op": "fail"}`)))
+	assert.EqualError(t, err, "line 2: rule 1 gives contents to a file that rule 2 says does not exist, so remove one")
+	_, err = Parse([]byte(file(contents, `{"family": "file", "subject": "C:\\a", "site": "sample+0x10", "op": "fail"}`)))
+	assert.NoError(t, err, "other sites still find it")
+}

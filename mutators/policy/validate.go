@@ -71,6 +71,24 @@ func (p Policy) firstInvalid() (int, error) {
 	return 0, nil
 }
 
+// firstContradiction finds contents given to a file that another rule hides.
+// A run applies only one of the two, so the search may try them and no finding
+// needs both; but a person would be left to guess which.
+func (p Policy) firstContradiction() (int, error) {
+	hidden := map[string]int{}
+	for i, r := range p.Rules {
+		if r.Family == "file" && r.Op == Fail && r.Site == "" {
+			hidden[Fold(r.Subject)] = i
+		}
+	}
+	for i, r := range p.Rules {
+		if other, ok := hidden[Fold(r.Subject)]; ok && r.Family == "contents" {
+			return i, fmt.Errorf("rule %d gives contents to a file that rule %d says does not exist, so remove one", i+1, other+1)
+		}
+	}
+	return 0, nil
+}
+
 // Validate reports why the rule cannot be enforced, or asks for an answer that
 // no real machine could give.
 func (r Rule) Validate() error {
