@@ -134,10 +134,26 @@ func (o owner) take(path string) error {
 	return os.Lchown(path, int(o), int(o))
 }
 
+// takeTree counts first: each file that it takes uses one of the run's inodes.
 func (o owner) takeTree(root string) error {
+	const maxFiles = maxInodes / 2
+	files := 0
+	err := eachFile(root, func(string) error {
+		if files++; files > maxFiles {
+			return fmt.Errorf("under root it may hold %d files at most: use a smaller folder, or an ordinary user", maxFiles)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return eachFile(root, o.take)
+}
+
+func eachFile(root string, visit func(path string) error) error {
 	return filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
 		if err == nil {
-			err = o.take(path)
+			err = visit(path)
 		}
 		if errors.Is(err, fs.ErrNotExist) { // The host goes on using the folder.
 			return nil

@@ -167,7 +167,11 @@ func (c *Control) Perturb(ctx context.Context, random policy.Random) (*Result, e
 	}
 	r.Share = float64(r.Perturbed) / float64(max(r.Eligible, 1))
 	if code := c.run.Summary.ExitCode; code != 0 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("the command exits with %d even when undisturbed", code))
+		warning := fmt.Sprintf("the command exits with %d even when undisturbed", code)
+		if said := r.Control.lastMessage(); said != "" {
+			warning += ": " + said
+		}
+		r.Warnings = append(r.Warnings, warning)
 	}
 
 	differences := differ(c.run, run)

@@ -121,3 +121,9 @@ func TestCommandsThatCannotBeCompared(t *testing.T) {
 	_, err = NewControl(t.Context(), job)
 	assert.ErrorContains(t, err, "does not end within 200ms")
 }
+
+func TestACommandThatAlwaysFailsSaysWhy(t *testing.T) {
+	t.Parallel()
+	result := perturb(t, newJob(t, "sh", "-c", "echo no licence >&2; exit 3"), policy.Random{})
+	assert.Equal(t, []string{"the command exits with 3 even when undisturbed: no licence"}, result.Warnings)
+}

@@ -31,12 +31,17 @@ func (r *Result) Print(w io.Writer) error {
 			fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", feedback.Printable(p.Strategy), feedback.Printable(p.API),
 				feedback.Printable(p.Target), feedback.Printable(string(p.Site)))
 		}
-		if said := strings.TrimSpace(r.Run.Stderr); said != "" {
-			fmt.Fprintf(table, "Its last message: %s\n", feedback.Printable(said[strings.LastIndexByte(said, '\n')+1:]))
+		if said := r.Run.lastMessage(); said != "" {
+			fmt.Fprintf(table, "Its last message: %s\n", feedback.Printable(said))
 		}
 	}
 	for _, warning := range r.Warnings {
 		fmt.Fprintf(table, "Warning: %s\n", feedback.Printable(warning))
 	}
 	return table.Flush()
+}
+
+func (r Run) lastMessage() string {
+	said := strings.TrimSpace(r.Stderr)
+	return said[strings.LastIndexByte(said, '\n')+1:]
 }
