@@ -4,16 +4,20 @@ package plugin
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
+
+	"github.com/cape-multipath/multipath/feedback"
 )
 
 const (
@@ -74,7 +78,10 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return exitRan
 	}
-	fmt.Fprintf(stderr, "multipath: %v\n", err)
+	// An error may quote a file's name, which came with the sample.
+	for line := range strings.Lines("multipath: " + err.Error()) {
+		fmt.Fprintln(stderr, feedback.Printable(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  ")))
+	}
 	if !understood || errors.As(err, new(usageError)) {
 		fmt.Fprintf(stderr, "See '%s --help'.\n", cmd.CommandPath())
 		return exitUsage
@@ -100,6 +107,12 @@ what else it does and the fewest facts about the machine that make it do so.`,
 		root.AddCommand(newCommand())
 	}
 	return root
+}
+
+func printJSON(cmd *cobra.Command, value any) error {
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
 }
 
 func currentVersion() string {

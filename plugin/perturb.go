@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -76,9 +75,7 @@ test programs: real samples belong in CAPE.`,
 		if !*asJSON {
 			return result.Print(cmd.OutOrStdout())
 		}
-		encoder := json.NewEncoder(cmd.OutOrStdout())
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(result)
+		return printJSON(cmd, result)
 	}
 	return cmd
 }

@@ -1,8 +1,6 @@
 package plugin
 
 import (
-	"encoding/json"
-
 	"github.com/spf13/cobra"
 
 	"github.com/cape-multipath/multipath/mutators/policy"
@@ -62,7 +60,5 @@ func (f *replayFlags) replay(cmd *cobra.Command, samplePath, policyPath string) 
 	if !f.json {
 		return report.Replay(cmd.OutOrStdout(), trace, rules)
 	}
-	encoder := json.NewEncoder(cmd.OutOrStdout())
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(trace)
+	return printJSON(cmd, trace)
 }

@@ -50,8 +50,10 @@ type storedClaim struct {
 // Open makes the folder, or takes up the campaign in it. It refuses a folder
 // that holds the work of any other.
 func Open(path string, claim Claim) (*Dir, error) {
-	if exists(path, "result.json") && !exists(path, databaseFile) {
-		return nil, fmt.Errorf("%s holds a result that cannot be continued, as %s is gone; %s", path, databaseFile, wayOut)
+	for _, name := range []string{"result.json", "report.html", "policies/1.json"} {
+		if exists(path, name) && !exists(path, databaseFile) {
+			return nil, fmt.Errorf("%s holds a %s that would be overwritten, and cannot be continued without %s; %s", path, name, databaseFile, wayOut)
+		}
 	}
 	d := &Dir{}
 	if _, err := os.Lstat(path); errors.Is(err, os.ErrNotExist) {

@@ -1,6 +1,7 @@
 package outdir
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -46,4 +47,12 @@ func TestAnUnusedFolderIsNotLeftBehind(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "out")
 	visit(t, path, claimOn("a"))
 	assert.NoDirExists(t, path)
+}
+
+func TestOtherFilesAreNotOverwritten(t *testing.T) {
+	path := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(path, "report.html"), []byte("CAPE's"), 0o600))
+	_, err := Open(path, claimOn("a"))
+	assert.ErrorContains(t, err, "report.html that would be overwritten")
+	assert.NoFileExists(t, filepath.Join(path, databaseFile))
 }

@@ -40,8 +40,9 @@ func Replay(w io.Writer, trace *feedback.Trace, p policy.Policy) error {
 		}
 	}
 	t.list("Rules", rules)
-	t.list("Queries", queries)
-	t.list("Actions", actions)
+	// Calls from several sites read the same here, as when a file is opened and then written.
+	t.list("Queries", slices.Compact(queries))
+	t.list("Actions", slices.Compact(actions))
 	t.heading("Output", len(trace.Stdout))
 	for line := range strings.Lines(trace.Stdout) {
 		t.line("  %s", strings.TrimRight(line, "\r\n"))

@@ -90,8 +90,8 @@ func assertPrintable(t *testing.T, text string) {
 func TestSaveKeepsTheFrozenFormat(t *testing.T) {
 	result, frozen := frozenResult(t)
 	dir := filepath.Join(t.TempDir(), "new")
-	require.NoError(t, Save(dir, result))
-	require.NoError(t, Save(dir, result), "a running campaign saves again and again")
+	require.NoError(t, Save(dir, result, Links{}))
+	require.NoError(t, Save(dir, result, Links{}), "a running campaign saves again and again")
 
 	saved, err := os.ReadFile(filepath.Join(dir, "result.json"))
 	require.NoError(t, err)
@@ -111,7 +111,7 @@ func TestSaveKeepsTheFrozenFormat(t *testing.T) {
 
 func TestSaveWritesListsForAnEmptyResult(t *testing.T) {
 	dir := t.TempDir()
-	require.NoError(t, Save(dir, &campaign.Result{}))
+	require.NoError(t, Save(dir, &campaign.Result{}, Links{}))
 	saved, err := os.ReadFile(filepath.Join(dir, "result.json"))
 	require.NoError(t, err)
 	assert.NotContains(t, string(saved), "null")
@@ -120,12 +120,12 @@ func TestSaveWritesListsForAnEmptyResult(t *testing.T) {
 func TestFailedSaveKeepsTheOldResult(t *testing.T) {
 	result, _ := frozenResult(t)
 	dir := t.TempDir()
-	require.NoError(t, Save(dir, &campaign.Result{Reason: "the old one"}))
+	require.NoError(t, Save(dir, &campaign.Result{Reason: "the old one"}, Links{}))
 
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "policies/2.json"), 0o700))
-	require.ErrorContains(t, Save(dir, result), "policies/2.json")
+	require.ErrorContains(t, Save(dir, result, Links{}), "policies/2.json")
 	result.Findings[0].PolicyFile = "../outside.json"
-	require.ErrorContains(t, Save(dir, result), "is not inside")
+	require.ErrorContains(t, Save(dir, result, Links{}), "is not inside")
 
 	saved, err := os.ReadFile(filepath.Join(dir, "result.json"))
 	require.NoError(t, err)

@@ -14,9 +14,8 @@ import (
 )
 
 // Save writes result.json, the findings' policies and report.html into dir.
-// Each file is replaced whole or not at all. The page links to CAPE where links
-// are given.
-func Save(dir string, result *campaign.Result, links ...Links) error {
+// Each file is replaced whole or not at all.
+func Save(dir string, result *campaign.Result, links Links) error {
 	if err := os.MkdirAll(filepath.Join(dir, "policies"), 0o750); err != nil {
 		return fmt.Errorf("saving the result: %w", err)
 	}
@@ -33,7 +32,7 @@ func Save(dir string, result *campaign.Result, links ...Links) error {
 		return err
 	}
 	var page bytes.Buffer
-	if err := Page(&page, result, append(links, Links{})[0]); err != nil {
+	if err := Page(&page, result, links); err != nil {
 		return err
 	}
 	return replace(filepath.Join(dir, "report.html"), page.Bytes())

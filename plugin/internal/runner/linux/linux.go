@@ -57,10 +57,16 @@ func New(_ context.Context, sample runner.Sample, options Options) (runner.Runne
 			return nil, err
 		}
 	}
+	if line, _, _ := bytes.Cut(sample.Data, []byte("\n")); crlfInterpreter.Match(line) {
+		return nil, fmt.Errorf("%q cannot start on Linux, which takes the CR of its CRLF line endings for part of the interpreter's name", sample.Name)
+	}
 	return &local{sample, options}, nil
 }
 
-var missingLibrary = regexp.MustCompile("error while loading shared libraries: .*|version `GLIBC.* not found")
+var (
+	crlfInterpreter = regexp.MustCompile(`^#! *(\S+/env +)?\S+\r$`)
+	missingLibrary  = regexp.MustCompile("error while loading shared libraries: .*|version `GLIBC.* not found")
+)
 
 func (l *local) Run(ctx context.Context, trial runner.Trial) (*feedback.Trace, error) {
 	at := path.Join("/tmp", path.Base(l.sample.Name)) // where CAPE puts it
@@ -76,6 +82,9 @@ func (l *local) Run(ctx context.Context, trial runner.Trial) (*feedback.Trace, e
 	trace.Stdout = string(run.Stdout)
 	if run.OutOfMemory {
 		trace.Warnings = append(trace.Warnings, "the run was ended at its limit on memory")
+	}
+	if run.OutputCut {
+		trace.Warnings = append(trace.Warnings, "only the start of its output was kept")
 	}
 	return trace, nil
 }
