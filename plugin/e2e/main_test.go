@@ -31,12 +31,16 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "multipath")
-	build := exec.Command("go", "build", "-trimpath", "-o", binary, "../../cmd/multipath")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
+	build(binary, "../../cmd/multipath")
+	m.Run()
+}
+
+func build(program, source string) {
+	cmd := exec.Command("go", "build", "-trimpath", "-o", program, source)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := cmd.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v: %s", err, output))
 	}
-	m.Run()
 }
 
 type outcome struct {
