@@ -2,59 +2,127 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/sirupsen/logrus"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/cape-multipath/multipath/feedback"
 	"github.com/cape-multipath/multipath/mutators/policy"
+	"github.com/cape-multipath/multipath/plugin/internal/campaign"
+	"github.com/cape-multipath/multipath/plugin/internal/config"
+	"github.com/cape-multipath/multipath/plugin/internal/report"
+	"github.com/cape-multipath/multipath/plugin/internal/runner"
 	"github.com/cape-multipath/multipath/plugin/internal/testkit"
+	"github.com/cape-multipath/multipath/plugin/internal/wiring"
 )
 
-// searchedInCI, as a line of a specimen, has make test search it too.
-const searchedInCI = "// ci: search"
+const (
+	// searchedInCI, as a line of a specimen, has make test search it too.
+	searchedInCI = "// ci: search"
+	// outlastsItsRun marks a specimen whose baseline would wait out a whole default timeout.
+	outlastsItsRun = "// timeout: short"
+)
 
-// eachSpecimen runs a test for each NAME.json in testdata/specimens, at both widths.
-func eachSpecimen(t *testing.T, test func(t *testing.T, name, policyFile string, bits int)) {
+// A gated specimen, with the campaign that default settings give it.
+type gated struct {
+	name    string
+	minimal policy.Policy
+	campaign.Config
+}
+
+// eachSpecimen runs a test at both widths for each NAME.json in testdata/specimens
+// whose source has the given line.
+func eachSpecimen(t *testing.T, line string, test func(t *testing.T, g gated)) {
 	t.Parallel()
+	testkit.NeedWine(t)
 	policies, err := filepath.Glob(testkit.Path(t, "testdata/specimens/*.json"))
 	require.NoError(t, err)
 	require.NotEmpty(t, policies)
-	for _, policyFile := range policies {
-		name := strings.TrimSuffix(filepath.Base(policyFile), ".json")
+	for _, file := range policies {
+		source, err := os.ReadFile(strings.TrimSuffix(file, "json") + "c")
+		require.NoError(t, err)
+		if !bytes.Contains(source, []byte(line)) {
+			continue
+		}
+		g := gated{name: strings.TrimSuffix(filepath.Base(file), ".json")}
+		g.minimal, err = policy.Load(file)
+		require.NoError(t, err)
+		cfg := config.Default()
+		if bytes.Contains(source, []byte(outlastsItsRun)) {
+			cfg.Campaign.Budget.RunTimeout = 4 * time.Second
+		}
 		for _, bits := range []int{32, 64} {
-			t.Run(fmt.Sprintf("%s/%d", name, bits), func(t *testing.T) {
+			t.Run(fmt.Sprintf("%s/%d", g.name, bits), func(t *testing.T) {
 				t.Parallel()
-				test(t, name, policyFile, bits)
+				wires, err := wiring.New(cfg, wiring.Local, logrus.New())
+				require.NoError(t, err)
+				c, stop, err := wires.Campaign(t.Context(), wiring.Subject{Sample: testkit.Specimen(t, g.name, bits)})
+				require.NoError(t, err)
+				defer stop()
+				test(t, gated{g.name, g.minimal, c})
 			})
 		}
 	}
 }
 
+func (g gated) opensUnder(t *testing.T, rules policy.Policy) bool {
+	t.Helper()
+	trace, err := g.Runner.Run(t.Context(), runner.Trial{Policy: rules, Timeout: g.Budget.RunTimeout})
+	require.NoError(t, err)
+	return hasMarker(trace.Actions, g.name)
+}
+
+// proven returns the finding that has the marker, once it is confirmed and minimal.
+func (g gated) proven(result *campaign.Result) *campaign.Finding {
+	for _, f := range result.Findings {
+		if f.Kind == campaign.Revealed && f.Confirmed && f.Minimal && hasMarker(f.Actions, g.name) {
+			return &f
+		}
+	}
+	return nil
+}
+
 func TestReplay(t *testing.T) {
-	eachSpecimen(t, func(t *testing.T, name, policyFile string, bits int) {
-		sample := specimen(t, name, bits)
-		assert.False(t, hasMarker(replay(t, sample, emptyPolicy).Actions, name), "it is open without a policy")
-		opened := replay(t, sample, policyFile)
-		assert.True(t, hasMarker(opened.Actions, name), "its policy does not open it: %+v", opened)
+	eachSpecimen(t, "", func(t *testing.T, g gated) {
+		assert.False(t, g.opensUnder(t, policy.Policy{}), "it is open without a policy")
+		assert.True(t, g.opensUnder(t, g.minimal), "its policy does not open it")
 	})
 }
 
+// TestSearch ends each campaign once it has proven the marker's finding. The
+// rest of the budget would go on looking for more.
 func TestSearch(t *testing.T) {
-	eachSpecimen(t, func(t *testing.T, name, policyFile string, bits int) {
-		source, err := os.ReadFile(strings.TrimSuffix(policyFile, "json") + "c")
-		require.NoError(t, err)
-		if !testkit.All() && !bytes.Contains(source, []byte(searchedInCI)) {
-			t.Skip("make test-all searches it")
+	line := searchedInCI
+	if testkit.All() {
+		line = ""
+	}
+	eachSpecimen(t, line, func(t *testing.T, g gated) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		g.Progress = func(result *campaign.Result) {
+			if g.proven(result) != nil {
+				cancel()
+			}
 		}
-		minimal, err := policy.Load(policyFile)
-		require.NoError(t, err)
-		requireOpened(t, specimen(t, name, bits), name, len(minimal.Rules))
+		result, err := campaign.Run(ctx, g.Config)
+		if ctx.Err() == nil {
+			require.NoError(t, err)
+		}
+		var summary strings.Builder
+		require.NoError(t, report.Summary(&summary, result))
+		finding := g.proven(result)
+		require.NotNil(t, finding, "no proven finding has the marker:\n%s", &summary)
+		assert.Len(t, finding.Rules, len(g.minimal.Rules))
+		assert.True(t, g.opensUnder(t, finding.Policy), "the finding does not replay")
+		t.Logf("first seen in run %d, proven by run %d: %s", finding.FirstRun, result.Runs, finding.Summary)
 	})
 }
 

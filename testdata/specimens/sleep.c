@@ -1,3 +1,4 @@
+// timeout: short
 // Sleeps past the run's timeout, and checks that the time really passed.
 #include "specimen.h"
 
