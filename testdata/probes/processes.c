@@ -89,6 +89,8 @@ static int modules_named(const char *part)
 	HMODULE modules[256];
 	DWORD size, again;
 	CHECK(EnumProcessModulesEx(self, NULL, 0, &again, LIST_MODULES_DEFAULT) && EnumProcessModules(self, modules, sizeof modules, &size) && size == again);
+	CHECK((BOOL)API("psapi", "EnumProcessModules")(self, NULL, 0, &again) && size == again);
+	CHECK((BOOL)API("psapi", "EnumProcessModulesEx")(self, NULL, 0, &again, LIST_MODULES_DEFAULT) && size == again);
 	for (DWORD i = 0; i < size / sizeof *modules; i++)
 		handles += GetModuleFileNameA(modules[i], path, sizeof path) && strstr(path, part);
 	CHECK(narrow == wide && wide == handles);
