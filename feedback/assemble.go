@@ -144,6 +144,9 @@ func (a *assembly) addRecord(r *Record, file *traceFile) {
 func (a *assembly) nextSeq() int { return len(a.Queries) + len(a.Actions) }
 
 func (a *assembly) addQuery(q Query) {
+	if isInterpretersOwn(q) {
+		return
+	}
 	key := q.Key()
 	if i, ok := a.queries[key]; ok {
 		first := &a.Queries[i]

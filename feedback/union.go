@@ -12,8 +12,6 @@ import (
 	"github.com/cape-multipath/multipath/mutators/policy"
 )
 
-const scriptSite policy.Site = "script"
-
 // addLog adds what CAPE logged of the sample and the hook layer missed.
 func (a *assembly) addLog(log *Log, files []*traceFile) {
 	a.addLogFacts(log)
