@@ -58,6 +58,9 @@ func TestFailuresNameTheCauseAndLeaveNoResult(t *testing.T) {
 	const local = "--runner=local"
 	for cause, args := range map[string][]string{
 		"no such file":         {local, "absent.exe"},
+		`a\x1b[2J.exe`:         {local, "a\x1b[2J.exe"},
+		"is no DLL":            {local, good, "--export", "Start"},
+		"CRLF line endings":    {local, textFile(t, "a.sh", "#!/bin/sh\r\necho\r\n")},
 		"is a directory":       {local, t.TempDir()},
 		"is no program":        {local, textFile(t, "notes.exe", "hello")},
 		"cut short":            {local, testkit.Save(t, runner.Sample{Name: "a.exe", Data: program[:200]})},

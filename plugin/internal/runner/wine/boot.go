@@ -2,16 +2,18 @@ package wine
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/cape-multipath/multipath/feedback"
 	"github.com/cape-multipath/multipath/plugin/internal/executable"
 )
 
 // Booting Wine takes three times as long as the rest of a small program's run.
 // Without it there are no services, devices, volumes, adapters or background
 // processes, so it is left out only for a program that shows no way to miss
-// them. The choice rests on the file alone, and so holds for a whole campaign.
+// them. A run that asks for them all the same is made again with a boot.
 
 const largestPlainProgram = 1 << 20
 
@@ -34,6 +36,27 @@ func needsBoot(info executable.Info, data []byte) bool {
 	if slices.ContainsFunc(info.Libraries, func(name string) bool { return !slices.Contains(plainLibraries, name) }) {
 		return true
 	}
+	return hasBootWord(data)
+}
+
+// missedBoot reports whether the run used an API, or a path that starts with
+// \\.\, whose name the file hides.
+func missedBoot(trace *feedback.Trace) bool {
+	var names []byte
+	for _, q := range trace.Queries {
+		if !q.Indirect {
+			names = fmt.Appendf(names, "%s %.4s ", q.API, q.Subject)
+		}
+	}
+	for _, a := range trace.Actions {
+		if !a.Indirect {
+			names = fmt.Appendf(names, "%s %.4s ", a.API, a.Target)
+		}
+	}
+	return hasBootWord(names)
+}
+
+func hasBootWord(data []byte) bool {
 	text := bytes.ToLower(data)
 	return slices.ContainsFunc(bootWords, func(word string) bool {
 		wide := strings.Join(strings.Split(word, ""), "\x00")

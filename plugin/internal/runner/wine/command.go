@@ -1,6 +1,7 @@
 package wine
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path"
@@ -8,14 +9,25 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/cape-multipath/multipath/plugin/internal/executable"
 )
 
 // defaultFolder is where CAPE puts a sample.
 const defaultFolder = "%TEMP%"
 
-// shellSyntax matches what cmd.exe would not take as part of a name.
-var shellSyntax = regexp.MustCompile(`[&%^();,=]`)
+// maxName, in bytes, keeps the sample's path within MAX_PATH, with room for its folder.
+const maxName = 160
+
+var (
+	// shellSyntax matches what cmd.exe would not take as part of a name.
+	shellSyntax = regexp.MustCompile(`[&%^();,=]`)
+	deviceName  = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\.|$)`)
+)
 
 // A Launch says how the sample is started. An empty field takes its default.
 type Launch struct{ Name, Folder, Arguments string }
@@ -23,7 +35,8 @@ type Launch struct{ Name, Folder, Arguments string }
 // fileName gives the sample an extension by which Windows will start it.
 func (r *Runner) fileName(wanted string) string {
 	name := forbidden.ReplaceAllString(strings.ToValidUTF8(cmp.Or(wanted, r.sample.Name), "_"), "_")
-	name = strings.TrimRight(name, ". ")
+	name = strings.TrimRight(strings.ToValidUTF8(name[max(0, len(name)-maxName):], ""), ". ")
+	name = deviceName.ReplaceAllString(name, "_$0")
 	extensions := []string{strings.ToLower(path.Ext(r.sample.Name))}
 	switch r.info.Kind {
 	case executable.EXE:
@@ -40,6 +53,17 @@ func (r *Runner) fileName(wanted string) string {
 		return name
 	}
 	return name + extensions[0]
+}
+
+// contents returns the sample's file. Windows' cscript reads UTF-16, but Wine's
+// only its code page, and it runs nothing of such a script without a word.
+func (r *Runner) contents() []byte {
+	if r.info.Kind != executable.Script || !bytes.HasPrefix(r.sample.Data, []byte("\xff\xfe")) {
+		return r.sample.Data
+	}
+	toCodePage := transform.Chain(unicode.BOMOverride(transform.Nop), encoding.ReplaceUnsupported(charmap.Windows1252.NewEncoder()))
+	script, _, _ := transform.Bytes(toCodePage, r.sample.Data) // Both steps replace what they cannot convert.
+	return script
 }
 
 // command returns the words that start the sample at the given path.

@@ -34,6 +34,9 @@ type Job struct {
 	Timeout time.Duration
 	// Files are put on drive C first, by their Windows paths.
 	Files map[string][]byte
+
+	// boot boots Wine even where the sample's file shows no need.
+	boot bool
 }
 
 // An Output is what a Job left.
@@ -48,6 +51,8 @@ type Output struct {
 	TimedOut bool
 	// Cut says why the run was not seen to its end, other than by its timeout.
 	Cut string
+
+	outputCut bool
 }
 
 // Execute runs the sample once. A program that did not start is an error.
@@ -71,6 +76,8 @@ func (r *Runner) Execute(ctx context.Context, job Job) (*Output, error) {
 		ExitCode: result.ExitCode,
 		Crashed:  bytes.Contains(result.Stderr, []byte("wine: Unhandled ")),
 		TimedOut: result.TimedOut,
+
+		outputCut: result.OutputCut,
 	}
 	if cause := r.startFailure(out.Stderr, name); cause != "" {
 		return nil, fmt.Errorf("%q did not start: %s", r.sample.Name, feedback.Printable(cause))
@@ -92,7 +99,7 @@ func (r *Runner) spec(job Job, folder place, name string) (confine.Spec, error) 
 			[]string{r.prefix.loader(r.info.Bits), hookFolder.join(fmt.Sprintf("launch%d.exe", r.info.Bits)).windows(), folder.windows()},
 			r.command(folder.join(name), job.Launch.Arguments)),
 		Dir:     r.prefix.confined(traceFolder),
-		Env:     environment(r.boot),
+		Env:     environment(r.boot || job.boot),
 		Mounts:  r.mounts,
 		Files:   slices.Clone(r.hooks),
 		Collect: r.prefix.confined(traceFolder.join("*.trace")),
@@ -104,7 +111,7 @@ func (r *Runner) spec(job Job, folder place, name string) (confine.Spec, error) 
 	if r.info.Bits == 32 && strings.EqualFold(string(folder), "/windows/system32") {
 		folder = "/windows/syswow64" // which is what a 32-bit program finds there
 	}
-	put(folder.join(name), r.sample.Data)
+	put(folder.join(name), r.contents())
 	if job.Trial != nil {
 		put(traceFolder.join("trial"), job.Trial)
 	}

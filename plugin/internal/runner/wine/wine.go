@@ -24,8 +24,6 @@ type Options struct {
 	// Export is the function, or #ordinal, through which a DLL is started. The
 	// default is its first.
 	Export string
-	// Binaries is a folder with the DLLs and launchers, in place of our own.
-	Binaries string
 	// Folders shows folders of the host, by their Windows paths. Writes to them
 	// are thrown away.
 	Folders map[string]string
@@ -52,6 +50,9 @@ func New(ctx context.Context, sample runner.Sample, options Options) (*Runner, e
 	if info.Kind == executable.ELF {
 		return nil, fmt.Errorf("%q is no Windows program", sample.Name)
 	}
+	if options.Export != "" && info.Kind != executable.DLL {
+		return nil, fmt.Errorf("%q is no DLL, so it cannot be started through an export", sample.Name)
+	}
 	p, err := openPrefix(ctx, cmp.Or[logrus.FieldLogger](options.Log, logrus.StandardLogger()))
 	if err != nil {
 		return nil, err
@@ -76,12 +77,10 @@ func New(ctx context.Context, sample runner.Sample, options Options) (*Runner, e
 	return r, nil
 }
 
-func (r *Runner) loadHooks(ctx context.Context) (err error) {
-	dir := r.options.Binaries
-	if dir == "" {
-		if dir, err = analyzerpatch.Binaries(ctx); err != nil {
-			return err
-		}
+func (r *Runner) loadHooks(ctx context.Context) error {
+	dir, err := analyzerpatch.Binaries(ctx)
+	if err != nil {
+		return err
 	}
 	for _, name := range []string{"multipath32.dll", "multipath64.dll", "launch32.exe", "launch64.exe"} {
 		data, err := os.ReadFile(filepath.Join(dir, name))
@@ -99,7 +98,17 @@ func (r *Runner) Run(ctx context.Context, trial runner.Trial) (*feedback.Trace, 
 	if err != nil {
 		return nil, err
 	}
-	out, err := r.Execute(ctx, Job{Trial: plan.File, Launch: Launch(plan.Launch), Timeout: trial.Timeout})
+	job := Job{Trial: plan.File, Launch: Launch(plan.Launch), Timeout: trial.Timeout}
+	trace, err := r.trace(ctx, plan, job)
+	if err == nil && !r.boot && missedBoot(trace) {
+		job.boot = true
+		return r.trace(ctx, plan, job)
+	}
+	return trace, err
+}
+
+func (r *Runner) trace(ctx context.Context, plan *guest.Plan, job Job) (*feedback.Trace, error) {
+	out, err := r.Execute(ctx, job)
 	if err != nil {
 		return nil, err
 	}
@@ -117,6 +126,9 @@ func (r *Runner) Run(ctx context.Context, trial runner.Trial) (*feedback.Trace, 
 	}
 	if out.Cut != "" {
 		trace.Partial, trace.Warnings = true, append(trace.Warnings, out.Cut)
+	}
+	if out.outputCut {
+		trace.Warnings = append(trace.Warnings, "only the start of its output was kept")
 	}
 	return trace, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/cape-multipath/multipath/mutators/catalog"
 	"github.com/cape-multipath/multipath/mutators/policy"
@@ -41,6 +42,11 @@ func lines(text string) []string {
 	return strings.Split(strings.TrimSuffix(text, "\r\n"), "\r\n")
 }
 
+func wide(text string) []byte {
+	data, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(text))
+	return data
+}
+
 func TestEveryRunStartsClean(t *testing.T) {
 	t.Parallel()
 	r := newRunner(t, probe(t, "state", 32), Options{})
@@ -54,6 +60,15 @@ func TestEveryRunStartsClean(t *testing.T) {
 func TestBootsForAProgramThatNeedsIt(t *testing.T) {
 	t.Parallel()
 	assert.Equal(t, "services=1 volume=1\r\n", execute(t, newRunner(t, probe(t, "booted", 64), Options{}), Job{}).Stdout)
+}
+
+func TestBootsForAProgramThatHidesItsNeed(t *testing.T) {
+	t.Parallel()
+	r := newRunner(t, probe(t, "hidden", 64), Options{})
+	require.Equal(t, "opened=0\r\n", execute(t, r, Job{}).Stdout)
+	trace, err := r.Run(t.Context(), runner.Trial{})
+	require.NoError(t, err)
+	assert.Equal(t, "opened=1\r\n", trace.Stdout)
 }
 
 func TestLaunchRules(t *testing.T) {
@@ -91,7 +106,9 @@ func TestKindsOfSample(t *testing.T) {
 		"named export": {probe(t, "library", 64), "second", "second"},
 		"batch":        {runner.Sample{Name: "a b.CMD", Data: []byte("@echo batch\r\n")}, "", "batch"},
 		"odd batch":    {runner.Sample{Name: "a&b%os%(1).bat", Data: []byte("@echo batch\r\n")}, "", "batch"},
-		"script":       {runner.Sample{Name: "a.vbs", Data: []byte(`WScript.Echo "script"`)}, "", "script"},
+		"device name":  {runner.Sample{Name: "Con.exe", Data: probe(t, "echo", 64).Data}, "", `Temp\_Con.exe`},
+		"long name":    {runner.Sample{Name: strings.Repeat("x", 250) + ".bin", Data: probe(t, "echo", 64).Data}, "", "xx.bin.exe"},
+		"wide script":  {runner.Sample{Name: "a.vbs", Data: wide("WScript.Echo \"script\" ' 日本")}, "", "script"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -112,13 +129,6 @@ func TestTellsWhenAProgramDidNotStart(t *testing.T) {
 	}
 	_, err := newRunner(t, probe(t, "library", 64), Options{Export: "absent"}).Run(t.Context(), runner.Trial{})
 	assert.ErrorContains(t, err, `no export "absent"`)
-}
-
-func TestMissingHookLayer(t *testing.T) {
-	t.Parallel()
-	testkit.NeedWine(t)
-	_, err := New(t.Context(), probe(t, "echo", 64), Options{Binaries: t.TempDir()})
-	assert.ErrorContains(t, err, "multipath32.dll: no such file")
 }
 
 func TestMissingWine(t *testing.T) {
