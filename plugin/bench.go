@@ -3,8 +3,6 @@ package plugin
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -105,7 +103,7 @@ func (f *benchFlags) run(cmd *cobra.Command, path string) error {
 		return err
 	}
 	if f.fit {
-		return printIndented(cmd.OutOrStdout(), bench.Fit(models))
+		return printJSON(cmd, bench.Fit(models))
 	}
 	f.showProgress(cmd, len(models))
 	if !f.noisy {
@@ -120,7 +118,7 @@ func (f *benchFlags) run(cmd *cobra.Command, path string) error {
 	case err != nil:
 		return err
 	case f.asJSON:
-		return printIndented(cmd.OutOrStdout(), soundness)
+		return printJSON(cmd, soundness)
 	}
 	return bench.WriteSoundness(cmd.OutOrStdout(), f.Strategies, soundness)
 }
@@ -161,7 +159,7 @@ func (f *benchFlags) showProgress(cmd *cobra.Command, samples int) {
 // print gives the figures first, so that a plot that cannot be saved loses none.
 func (f *benchFlags) print(cmd *cobra.Command, scores map[string]bench.Score) (err error) {
 	if f.asJSON {
-		err = printIndented(cmd.OutOrStdout(), scores)
+		err = printJSON(cmd, scores)
 	} else {
 		err = bench.WriteScores(cmd.OutOrStdout(), f.Strategies, scores)
 	}
@@ -173,10 +171,4 @@ func (f *benchFlags) print(cmd *cobra.Command, scores map[string]bench.Score) (e
 		return err
 	}
 	return os.WriteFile(f.plot, svg.Bytes(), 0o644)
-}
-
-func printIndented(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
 }

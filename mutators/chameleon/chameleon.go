@@ -12,9 +12,9 @@ import (
 	"github.com/cape-multipath/multipath/mutators/policy"
 )
 
-// Certain is the threshold at which every call is perturbed: thresholds and
+// certain is the threshold at which every call is perturbed: thresholds and
 // frequencies are in millionths.
-const Certain = 1_000_000
+const certain = 1_000_000
 
 // The paper's parameters for the dynamic threshold.
 const (
@@ -38,7 +38,7 @@ type Settings struct {
 
 // SettingsOf converts a valid rule's settings.
 func SettingsOf(r *policy.Random) Settings {
-	return Settings{r.Seed, uint32(math.Round(r.Threshold * Certain)), r.Dynamic, r.Intrusive}
+	return Settings{r.Seed, uint32(math.Round(r.Threshold * certain)), r.Dynamic, r.Intrusive}
 }
 
 // Usable returns those of a call's strategies that the settings allow.
@@ -92,7 +92,7 @@ func (t *Thread) Decide(call Call) Strategy {
 	// less, as pipes cause, does not shift the fate of every later call.
 	draw := mix(mix(t.stream+uint32(call.Kind)) + t.counts[call.Kind]*golden)
 	usable := t.settings.Usable(call.Strategies)
-	if usable == 0 || below(draw, Certain) >= t.threshold(call) {
+	if usable == 0 || below(draw, certain) >= t.threshold(call) {
 		return None
 	}
 	return usable.pick(mix(draw + golden))
@@ -109,11 +109,11 @@ func (t *Thread) threshold(call Call) uint32 {
 	if t.total < minCalls {
 		return defaultThreshold
 	}
-	frequency := uint64(t.counts[call.Kind]) * Certain / uint64(t.total)
+	frequency := uint64(t.counts[call.Kind]) * certain / uint64(t.total)
 	if frequency < minFrequency {
 		return defaultThreshold
 	}
-	return uint32(min(frequency*coefficient/Certain, maxThreshold))
+	return uint32(min(frequency*coefficient/certain, maxThreshold))
 }
 
 // golden and mix make the generator SplitMix32: a counter that steps by

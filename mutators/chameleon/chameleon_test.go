@@ -34,10 +34,10 @@ func TestRatesMatchTheThreshold(t *testing.T) {
 
 // Short programs make a few calls under each of many small seeds.
 func TestFirstCallsAreFairAcrossSeedsAndChildren(t *testing.T) {
-	parent := New(Settings{Threshold: Certain / 10})
+	parent := New(Settings{Threshold: certain / 10})
 	var bySeed, byChild int
 	for seed := range uint32(20_000) {
-		if New(Settings{Seed: seed, Threshold: Certain / 10}).Decide(Call{Strategies: every}) != None {
+		if New(Settings{Seed: seed, Threshold: certain / 10}).Decide(Call{Strategies: every}) != None {
 			bySeed++
 		}
 		if parent.Child().Decide(Call{Strategies: every}) != None {
@@ -64,7 +64,7 @@ func TestDynamicThreshold(t *testing.T) {
 }
 
 func TestOtherKindsOfCallChangeNothing(t *testing.T) {
-	quiet, busy := New(Settings{Threshold: Certain / 2}), New(Settings{Threshold: Certain / 2})
+	quiet, busy := New(Settings{Threshold: certain / 2}), New(Settings{Threshold: certain / 2})
 	for range 100 {
 		busy.Decide(Call{Kind: 1, Strategies: every})
 		assert.Equal(t, quiet.Decide(Call{Strategies: every}), busy.Decide(Call{Strategies: every}))
@@ -72,7 +72,7 @@ func TestOtherKindsOfCallChangeNothing(t *testing.T) {
 }
 
 func TestOnlyStrategiesThatApplyAreChosen(t *testing.T) {
-	thread := New(Settings{Threshold: Certain, Intrusive: true})
+	thread := New(Settings{Threshold: certain, Intrusive: true})
 	assert.Equal(t, None, thread.Decide(Call{Strategies: NonIntrusive}))
 	assert.Equal(t, Offset, thread.Decide(Call{Strategies: NonIntrusive | 1<<Offset}))
 	assert.Equal(t, Offset, Named("offset"))
@@ -82,7 +82,7 @@ func TestOnlyStrategiesThatApplyAreChosen(t *testing.T) {
 func TestAmountsStayInRange(t *testing.T) {
 	for _, amount := range []Amount{0, math.MaxUint32, AmountAt("script")} {
 		assert.Positive(t, amount.Delay())
-		assert.LessOrEqual(t, amount.Delay(), MaxDelay)
+		assert.LessOrEqual(t, amount.Delay(), maxDelay)
 		assert.Equal(t, 1, amount.Length(2))
 		data := []byte{0}
 		amount.Garble(data)

@@ -13,13 +13,13 @@ type Strategy uint8
 const (
 	None     Strategy = iota
 	Error             // the call is not made, and returns an error
-	Delay             // the call is made after a wait of up to MaxDelay
+	Delay             // the call is made after a wait of up to maxDelay
 	Priority          // the caller gets the lowest priority
 	Silence           // the call is not made, and returns success
 	Length            // the buffer is shortened
 	Bytes             // bytes of the buffer are changed
 	Restrict          // the connection goes to the honeypot, or the backlog is shortened
-	Offset            // the file pointer lands up to MaxOffset bytes further on
+	Offset            // the file pointer lands up to maxOffset bytes further on
 )
 
 var names = []string{"none", "error", "delay", "priority", "silence", "length", "bytes", "restrict", "offset"}
@@ -51,10 +51,10 @@ func (set Set) pick(draw uint32) Strategy {
 }
 
 const (
-	// MaxDelay is the paper's: longer waits made network programs time out.
-	MaxDelay = 100 * time.Millisecond
-	// MaxOffset bounds how far a file pointer is moved.
-	MaxOffset = 64
+	// maxDelay is the paper's: longer waits made network programs time out.
+	maxDelay = 100 * time.Millisecond
+	// maxOffset bounds how far a file pointer is moved.
+	maxOffset = 64
 	// garbleStride is the distance between the changed bytes of a buffer.
 	garbleStride = 64
 )
@@ -76,17 +76,17 @@ func AmountAt(site string) Amount {
 // Choice returns an index below n, such as that of an error among a call's documented ones.
 func (a Amount) Choice(n int) int { return int(below(uint32(a), uint32(n))) }
 
-// Delay returns a wait of 1 ms to MaxDelay.
+// Delay returns a wait of 1 ms to maxDelay.
 func (a Amount) Delay() time.Duration {
-	return time.Duration(1+a.Choice(int(MaxDelay/time.Millisecond))) * time.Millisecond
+	return time.Duration(1+a.Choice(int(maxDelay/time.Millisecond))) * time.Millisecond
 }
 
 // Length returns a length from 1 to n-1, for n of 2 or more. A buffer never
 // grows, which would reach memory that the caller did not offer.
 func (a Amount) Length(n int) int { return 1 + a.Choice(n-1) }
 
-// Offset returns a distance from 1 to MaxOffset.
-func (a Amount) Offset() int64 { return int64(1 + a.Choice(MaxOffset)) }
+// Offset returns a distance from 1 to maxOffset.
+func (a Amount) Offset() int64 { return int64(1 + a.Choice(maxOffset)) }
 
 // Garble changes one byte in every 64 of data, and one at least.
 func (a Amount) Garble(data []byte) {

@@ -14,11 +14,8 @@ import (
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
 )
 
-// MaxSize is the largest sample that is read. CAPE's own default is 30 MB.
-const MaxSize = 256 << 20
-
-// ErrNoProgram is wrapped by every error of Identify.
-var ErrNoProgram = errors.New("is no program")
+// maxSize is the largest sample that is read. CAPE's own default is 30 MB.
+const maxSize = 256 << 20
 
 // Kind is a way to start a sample.
 type Kind int
@@ -43,22 +40,22 @@ type Info struct {
 	FirstOrdinal uint32
 }
 
-// Load reads a sample of at most MaxSize bytes.
+// Load reads a sample of at most maxSize bytes.
 func Load(path string) (runner.Sample, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return runner.Sample{}, fmt.Errorf("reading the sample: %w", err)
 	}
 	defer file.Close()
-	tooLarge := fmt.Errorf("%s is larger than the limit of %d MiB", path, MaxSize>>20)
-	if info, err := file.Stat(); err == nil && info.Size() > MaxSize {
+	tooLarge := fmt.Errorf("%s is larger than the limit of %d MiB", path, maxSize>>20)
+	if info, err := file.Stat(); err == nil && info.Size() > maxSize {
 		return runner.Sample{}, tooLarge
 	}
-	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1)) // A pipe has no size.
+	data, err := io.ReadAll(io.LimitReader(file, maxSize+1)) // A pipe has no size.
 	if err != nil {
 		return runner.Sample{}, fmt.Errorf("reading the sample: %w", err)
 	}
-	if len(data) > MaxSize {
+	if len(data) > maxSize {
 		return runner.Sample{}, tooLarge
 	}
 	return runner.Sample{Name: filepath.Base(path), Data: data}, nil
@@ -68,7 +65,7 @@ func Load(path string) (runner.Sample, error) {
 func Identify(sample runner.Sample) (Info, error) {
 	info, err := identify(sample)
 	if err != nil {
-		return Info{}, fmt.Errorf("%q %w: %w", sample.Name, ErrNoProgram, err)
+		return Info{}, fmt.Errorf("%q is no program: %w", sample.Name, err)
 	}
 	return info, nil
 }

@@ -70,7 +70,7 @@ func TestNoProgram(t *testing.T) {
 		"ET_CORE":                        patched(elf, 16, 4),
 	} {
 		_, err := Identify(runner.Sample{Name: "a.exe", Data: data})
-		assert.ErrorIs(t, err, ErrNoProgram, cause)
+		assert.ErrorContains(t, err, "is no program", cause)
 		assert.ErrorContains(t, err, cause)
 	}
 }
@@ -78,7 +78,7 @@ func TestNoProgram(t *testing.T) {
 func TestLoadRefusesALargeFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "large")
 	require.NoError(t, os.WriteFile(path, nil, 0o600))
-	require.NoError(t, os.Truncate(path, MaxSize+1))
+	require.NoError(t, os.Truncate(path, maxSize+1))
 	_, err := Load(path)
 	assert.ErrorContains(t, err, "larger than the limit of 256 MiB")
 }
@@ -90,7 +90,7 @@ func FuzzIdentify(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		info, err := Identify(runner.Sample{Name: "sample", Data: data})
 		if err != nil {
-			require.ErrorIs(t, err, ErrNoProgram)
+			require.ErrorContains(t, err, "is no program")
 			return
 		}
 		require.Contains(t, []int{32, 64}, info.Bits)
