@@ -143,9 +143,19 @@ func TestLogHoldsNoToken(t *testing.T) {
 }
 
 func FuzzApply(f *testing.F) {
-	f.Add(string(conf.Settings))
+	// A seed for each setting, since the whole file is mostly comments and slow to mutate.
+	var section string
+	for line := range strings.Lines(string(conf.Settings)) {
+		switch line[0] {
+		case '[':
+			section = line
+		case '#', '\n':
+		default:
+			f.Add(section + line)
+		}
+	}
 	f.Fuzz(func(t *testing.T, content string) {
-		c := Default()
+		var c Config
 		if err := c.apply("f", content); err != nil {
 			assert.Regexp(t, `^f:\d+: `, err.Error())
 		}
