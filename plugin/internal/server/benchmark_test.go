@@ -46,7 +46,7 @@ func benchmarkLoad(b *testing.B, running, queued int) {
 	)
 	guest := capetest.Model(func(ctx context.Context, trial *capetest.Trial) []feedback.Record {
 		name, _, _ := strings.Cut(capeclient.ParseOptions(trial.Task.Options)["mp-trial"], ".")
-		pause.For(ctx, 3*time.Second+rand.N(4*time.Second))
+		_ = pause.For(ctx, 3*time.Second+rand.N(4*time.Second))
 		mu.Lock()
 		defer mu.Unlock()
 		if last, ok := reported[name]; ok {

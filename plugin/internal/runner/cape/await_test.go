@@ -74,7 +74,7 @@ func TestViewDeniesATaskThatStatusFinds(t *testing.T) {
 func TestDeletedTaskIsALostRun(t *testing.T) {
 	for want, stranger := range map[string]bool{"was deleted, or": false, "given its id to another task": true} {
 		with(t, capedouble.Config{SQLite: true}, func(f *fixture) {
-			time.AfterFunc(time.Second, func() {
+			time.AfterFunc(runTime/2, func() {
 				f.Remove(1)
 				if stranger {
 					assert.Equal(f, 1, f.Add(capedouble.Task{Status: "reported"}))
@@ -115,7 +115,7 @@ func (f *fixture) runCampaigns(campaigns, trials int) []time.Duration {
 	took := make([]time.Duration, campaigns)
 	var group sync.WaitGroup
 	for i := range campaigns {
-		r := f.runner(cape.Options{Campaign: fmt.Sprint(i)})
+		r := f.runner(cape.Options{Campaign: fmt.Sprint(i), PollInterval: time.Second / 2})
 		group.Go(func() {
 			time.Sleep(time.Duration(i) * 370 * time.Millisecond)
 			start := time.Now()
@@ -167,7 +167,7 @@ func TestCampaignsTimeBoundsTheWaitForAGuest(t *testing.T) {
 		f.Configure(func(c *capedouble.Config) { c.Guest = nil })
 		start := time.Now()
 		require.ErrorContains(f, f.fail(f.runner(cape.Options{Time: 10 * time.Second}), trial(1)), "cape.service")
-		assert.WithinDuration(f, start.Add(70*time.Second), time.Now(), time.Second)
+		assert.WithinDuration(f, start.Add(70*time.Second), time.Now(), 3*time.Second)
 	})
 }
 

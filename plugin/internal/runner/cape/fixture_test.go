@@ -1,6 +1,7 @@
 package cape_test
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"testing"
@@ -65,6 +66,8 @@ func (f *fixture) runner(options cape.Options) *cape.Runner {
 	if options.Campaign == "" {
 		options.Campaign = "campaign"
 	}
+	// Polls are most of what a test costs.
+	options.PollInterval = cmp.Or(options.PollInterval, 3*time.Second)
 	options.Log, f.log = test.NewNullLogger()
 	r, err := cape.New(f.client, script, options)
 	require.NoError(f, err)

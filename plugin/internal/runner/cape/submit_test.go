@@ -111,9 +111,9 @@ func TestUnreachableAtFirstContactIsPrompt(t *testing.T) {
 }
 
 func TestOutageIsWaitedOut(t *testing.T) {
-	for _, after := range []time.Duration{0, 3 * time.Second, runTime} {
+	for _, after := range []time.Duration{0, runTime / 2, runTime} {
 		with(t, capedouble.Config{Away: after == 0}, func(f *fixture) {
-			r := f.runner(cape.Options{Patient: after == 0, PollInterval: 2 * time.Second})
+			r := f.runner(cape.Options{Patient: after == 0})
 			time.AfterFunc(after, func() { f.Configure(func(c *capedouble.Config) { c.Away = true }) })
 			time.AfterFunc(40*time.Minute, func() { f.Configure(func(c *capedouble.Config) { c.Away = false }) })
 			f.run(r, trial(1))
