@@ -3,6 +3,7 @@ package feedback
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -190,9 +191,15 @@ func (a *assembly) addLogFacts(l *Log) {
 	}
 }
 
+// dumpPath is where capemon moves a process dump, by calls that it logs as the sample's.
+var dumpPath = regexp.MustCompile(`(?i)^[a-z]:\\[a-z]+\\cape\\\d+_\d+$`)
+
 // addEvent adds an event of the log. Under a library, its queries are that
 // library's, and so are those actions which the library's own API would not name.
 func (a *assembly) addEvent(l *Log, e *event, site policy.Site, library bool) {
+	if dumpPath.MatchString(e.subject) || dumpPath.MatchString(e.value) {
+		return
+	}
 	if e.family != "" {
 		answer := policy.Answer{Found: e.ok || isList(e.family) && e.pattern == "", Value: policy.Value(e.value), Items: e.items}
 		query := policy.Query{API: e.api, Site: site, Family: e.family, Subject: e.subject, Pattern: e.pattern, Real: answer, Indirect: library}

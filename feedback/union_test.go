@@ -102,6 +102,13 @@ func TestUnionWithTheLog(t *testing.T) {
 			},
 			want: []string{`code-9f3a11c2 file.delete C:\a`, `*code-000000f0 file.delete C:\b`},
 		},
+		"capemon's own dumps": {
+			logged: []object{
+				logged("MoveFileWithProgressTransactedW", 0x400010, "ExistingFileName", `C:\x\CapeOutput.bin`, "NewFileName", `C:\QzKfw\CAPE\412_2718281`),
+				logged("DeleteFileW", 0x400020, "FileName", `C:\QzKfw\CAPE\412_2718281`), logged("DeleteFileW", 0x400030, "FileName", `C:\a\cape\b`),
+			},
+			want: []string{`*sample+0x30 file.delete C:\a\cape\b`},
+		},
 		"an interpreter": {
 			traced: []Record{asks("script", "file", `C:\a`), does("script", catalog.ProcessStart, "x")},
 			logged: []object{
