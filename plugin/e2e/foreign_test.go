@@ -13,7 +13,7 @@ import (
 	"github.com/cape-multipath/multipath/plugin/internal/testkit"
 )
 
-// The programs here, Wine's cmd.exe and NSIS's stub, are not ours.
+// The programs here, Wine's cmd.exe and cscript.exe and NSIS's stub, are not ours.
 
 // Under some policies an installer waits until its time is up.
 var brisk = []string{"--runs", "30", "--run-timeout", "4s"}
@@ -23,6 +23,23 @@ func TestBatchFile(t *testing.T) {
 	testkit.NeedWine(t)
 	assertTransparent(t, "testdata/batch.bat")
 	requireOpened(t, "testdata/batch.bat", "batch", 1, brisk...)
+}
+
+func TestVBScript(t *testing.T) {
+	t.Parallel()
+	testkit.NeedWine(t)
+	assertTransparent(t, "testdata/vbscript.vbs")
+	requireOpened(t, "testdata/vbscript.vbs", "vbscript", 1, "--runs", "16")
+}
+
+func TestJScript(t *testing.T) {
+	t.Parallel()
+	if !testkit.All() {
+		t.Skip("every run boots Wine; make test-all runs it")
+	}
+	testkit.NeedWine(t)
+	assertTransparent(t, "testdata/jscript.js")
+	requireOpened(t, "testdata/jscript.js", "jscript", 1, "--runs", "16")
 }
 
 func TestInstaller(t *testing.T) {
