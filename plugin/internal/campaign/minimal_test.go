@@ -41,11 +41,11 @@ func TestLongEditIsShortened(t *testing.T) {
 
 func TestStumbleRanksLast(t *testing.T) {
 	result := explore(t, configFor(toy(func(m *machine) {
-		folder := `C:\Work`
-		if !m.stillExists(folder) {
-			folder = `C:\Other`
+		log := `C:\Work\log.txt`
+		if !m.stillExists(`C:\Work`) {
+			log = `C:\spare.log`
 		}
-		m.write(folder + `\log.txt`)
+		m.write(log)
 		if m.exists(`C:\a`) && m.exists(`C:\b`) {
 			m.write("out")
 		}

@@ -84,10 +84,13 @@ type History struct {
 	// pervasive has the slots whose rules took effect without their query, as
 	// a forged file does in a listing. No run can stand in for one of theirs.
 	pervasive map[string]bool
-	features  features
-	groups    []*Group
-	noisy     bool
-	trapsOff  bool
+	// unasked counts the rules that a run was given and made no query for, and
+	// unaskedApplied those of them that took effect.
+	unasked, unaskedApplied int
+	features                features
+	groups                  []*Group
+	noisy                   bool
+	trapsOff                bool
 }
 
 // New returns an empty history.
@@ -149,8 +152,12 @@ func (h *History) End(run *Run, trace *feedback.Trace) {
 	run.Perturbed = slices.Clone(trace.Perturbed[:min(len(trace.Perturbed), maxPerturbed)])
 	run.Applied = h.applied(run, trace)
 	run.asked = askedIn(trace)
-	for _, id := range run.Applied {
-		if !run.couldApply(h.rules[id]) {
+	for _, id := range run.Rules {
+		if run.couldApply(h.rules[id]) {
+			continue
+		}
+		if h.unasked++; run.Applied.Has(id) {
+			h.unaskedApplied++
 			h.pervasive[h.rules[id].Slot()] = true
 		}
 	}
@@ -217,3 +224,10 @@ func (h *History) Policy(rules Rules) policy.Policy {
 
 // Noisy reports whether two runs that should have done the same did not.
 func (h *History) Noisy() bool { return h.noisy }
+
+// Strictness estimates the chance that a rule does nothing in a run that does not
+// make its query. It is never near 0, since most rules are asked for.
+func (h *History) Strictness() float64 {
+	const least = 0.1
+	return max(1-float64(h.unaskedApplied)/float64(max(h.unasked, 1)), least)
+}

@@ -28,6 +28,29 @@ func (c *Case) narrowed(rules history.Rules) int {
 	return len(slices.DeleteFunc(slices.Clone(rules), func(id history.RuleID) bool { return !history.Narrowed(c.h.Rule(id)) }))
 }
 
+// merge returns a run in which the items that several rules add to one list are
+// added by one. When all of three or more are needed, it is for their number.
+func (c *Case) merge(claim *Claim) (plan *history.Plan, busy bool) {
+	const several = 3
+	rules := c.h.Policy(claim.Rules).Rules
+	for _, merged := range rules {
+		var p policy.Policy
+		merged.Add = nil
+		for _, r := range rules {
+			if len(r.Add) > 0 && len(r.Remove) == 0 && r.Family == merged.Family && r.Subject == merged.Subject && r.Site == merged.Site {
+				merged.Add = append(merged.Add, r.Add...)
+			} else {
+				p.Rules = append(p.Rules, r)
+			}
+		}
+		if len(merged.Remove) == 0 && len(rules)-len(p.Rules) >= several && !claim.Evasion {
+			p.Rules = append(p.Rules, merged)
+			return c.try(claim, p)
+		}
+	}
+	return nil, false
+}
+
 // shorten returns a run in which an edit of a list has fewer items.
 func (c *Case) shorten(claim *Claim) (plan *history.Plan, busy bool) {
 	for i, id := range claim.Rules {

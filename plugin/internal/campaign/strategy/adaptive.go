@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"math/rand/v2"
 	"slices"
 
 	"github.com/cape-multipath/multipath/mutators/policy"
@@ -35,6 +36,45 @@ func (s adaptive) Next() *history.Plan {
 func (s adaptive) explore() *history.Plan {
 	rnd, sp := s.rand(), s.space()
 	guesses := s.guesser(sp, rnd).guesses()
+	// After two lost runs, the rules that they share sit one out.
+	if suspects := s.wreckers(); len(suspects) > 0 {
+		safe := slices.DeleteFunc(slices.Clone(guesses), func(g guess) bool {
+			return slices.ContainsFunc(suspects, func(id history.RuleID) bool { return g.has(sp.byRule[id].slot) })
+		})
+		for i := range safe {
+			safe[i].due = true
+		}
+		if plan := s.choose(sp, safe, rnd); plan != nil {
+			return plan
+		}
+	}
+	return s.choose(sp, guesses, rnd)
+}
+
+// wreckers returns the rules common to the last runs, if two or more were lost,
+// and that no run has survived.
+func (s adaptive) wreckers() (common history.Rules) {
+	lost := 0
+	for _, run := range slices.Backward(s.h.Runs()) {
+		if run.Error == "" {
+			break
+		}
+		if lost++; lost == 1 {
+			common = run.Rules
+		}
+		common = common.Without(common.Without(run.Rules))
+	}
+	if lost < 2 {
+		return nil
+	}
+	for _, run := range s.h.Evidence() {
+		common = common.Without(run.Applied)
+	}
+	return common
+}
+
+// choose returns a run that tests many of the guesses, if they are worth one.
+func (s adaptive) choose(sp *space, guesses []guess, rnd *rand.Rand) *history.Plan {
 	const attempts = 8
 	for attempt := 0; attempt < attempts && len(guesses) > 0; attempt++ {
 		at, gain := bestPoint(rnd, len(sp.slots), guesses)

@@ -23,20 +23,29 @@ type guess struct {
 // that decide on many facts at once.
 var (
 	// openerOdds[n] is the chance that a gate needs n+1 answers changed.
-	openerOdds = []float64{0.25, 0.68, 0.035, 0.017, 0.009, 0.006, 0.003}
+	openerOdds = []float64{0.28, 0.58, 0.075, 0.037, 0.019, 0.006, 0.003}
 	// keeperOdds[n] is the chance that n other answers must stay as they are.
 	keeperOdds = []float64{0.6, 0.33, 0.035, 0.015, 0.008, 0.005, 0.003, 0.002, 0.002}
 )
 
 const (
 	// onwardOdds is the chance that a gate lies on a known path besides that of
-	// its queries. This is how partial progress is followed, and two good
-	// policies are spliced.
-	onwardOdds = 0.25
-	// reachOdds is the chance that a gate's queries are asked only on the paths
-	// where they have been seen. It is strictReachOdds once a run has left a rule
-	// unused, which shows that a rule does nothing until its query is made.
-	reachOdds, strictReachOdds = 0.3, 0.8
+	// its queries. This is how two good policies are spliced.
+	onwardOdds = 0.1
+	// progressOdds is the chance that it lies beyond blocks that a rule has
+	// reached, and that have led to no query or action yet.
+	progressOdds = 0.5
+	// reachOdds is the chance that a gate needs the rules that have led to its
+	// queries, if rules do nothing without their query.
+	reachOdds = 0.8
+	// mildOdds is the chance that, of an answer that must stay, only one change
+	// does harm.
+	mildOdds = 0.7
+	// revealedKeeper raises the odds that an answer must stay, for a query that only
+	// a rule has brought out. In the gate models, those are five times as high.
+	revealedKeeper = 3
+	// For each manySlots queries, a gate draws more answers that must stay.
+	manySlots = 32
 	// anyOdds is the chance that other answers would open a gate as well.
 	anyOdds = 0.7
 	// nearOdds is the chance that a gate's next opener is within nearBy offers
@@ -65,10 +74,11 @@ type guesser struct {
 	keepers                  lottery[place]
 	openerCount, keeperCount lottery[int]
 	// mass is the sum of all openers' odds.
-	mass  float64
-	reach float64
-	start gate
-	past  []pastRun
+	mass float64
+	// strict is how surely a rule does nothing unless its query is made.
+	strict float64
+	start  gate
+	past   []pastRun
 }
 
 type pastRun struct {
@@ -78,17 +88,22 @@ type pastRun struct {
 }
 
 func (s search) guesser(sp *space, rnd *rand.Rand) *guesser {
-	g := &guesser{blame: s.blame(sp, rnd), reach: reachOdds}
+	g := &guesser{blame: s.blame(sp, rnd), strict: s.h.Strictness()}
 	sway := g.sway()
 	for _, o := range sp.openers {
 		o.odds *= sway[o.slot]
 		g.mass += o.odds
 		g.first.add(o, o.odds*freshness(o))
-		g.further.add(o, o.odds*math.Sqrt(o.worth))
+		g.further.add(o, o.odds*math.Sqrt(o.worth)*earliness(o))
 	}
+	ordinary := s.h.Ordinary()
 	for i, slot := range sp.slots {
+		odds := sway[i]
+		if len(slot.events) > 0 && !ordinary.Has(s.h.Name(slot.events[0])) {
+			odds *= revealedKeeper
+		}
 		for option := 1; option < len(slot.rules); option++ {
-			g.keepers.add(place{i, uint8(option)}, sway[i]*(0.1+slot.weight)*slot.blocks[option]/float64(len(slot.rules)-1))
+			g.keepers.add(place{i, uint8(option)}, odds*slot.blocks[option]/float64(len(slot.rules)-1))
 		}
 	}
 	for n, chance := range openerOdds {
@@ -105,14 +120,21 @@ func (s search) guesser(sp *space, rnd *rand.Rand) *guesser {
 
 func freshness(o *opener) float64 { return 1 / float64(1+min(o.tries, 4)) }
 
+// earliness favours a sample's first queries for gates with several openers. Its
+// checks come first, and later queries are mostly the payload's own work.
+func earliness(o *opener) float64 {
+	const least, halfway = 0.3, 10
+	if o.hinted {
+		return 1
+	}
+	return least + (1-least)/(1+math.Pow(float64(o.rank)/halfway, 3))
+}
+
 func (g *guesser) remember(run *history.Run) {
 	if run.Purpose == history.Start && g.start == nil {
 		for _, id := range run.Rules {
 			g.start = append(g.start, clause{g.byRule[id].slot, 1 << g.byRule[id].option})
 		}
-	}
-	if run.Ended && run.Error == "" && len(run.Applied) < len(run.Rules) {
-		g.reach = strictReachOdds
 	}
 	survival := 0.0
 	switch {
@@ -166,7 +188,7 @@ func (g *guesser) guesses() []guess {
 
 // draw makes up a gate that needs the opener, and that many further ones.
 func (g *guesser) draw(into *gate, first *opener, further int) (due, possible bool) {
-	reach := g.rnd.Float64() < g.reach
+	reach := g.rnd.Float64() < reachOdds*g.strict
 	if !g.open(into, first, reach) {
 		return false, false
 	}
@@ -183,6 +205,12 @@ func (g *guesser) draw(into *gate, first *opener, further int) (due, possible bo
 	if g.rnd.Float64() < onwardOdds && !g.all.empty() && !into.pass(g.gateOf(g.all.draw(g.rnd)), first.slot) {
 		return false, false
 	}
+	if !g.progress.empty() && g.rnd.Float64() < progressOdds {
+		if !into.pass(g.gateOf(g.progress.draw(g.rnd)), first.slot) {
+			return false, false
+		}
+		due = due || further == 0 && first.worth > notable
+	}
 	if g.start != nil && g.rnd.Float64() < startOdds && !into.pass(g.start, first.slot) {
 		return false, false
 	}
@@ -193,9 +221,16 @@ func (g *guesser) draw(into *gate, first *opener, further int) (due, possible bo
 			}
 		}
 	}
-	for range g.keeperCount.draw(g.rnd) {
+	keepers := 0
+	for range min(1+len(g.slots)/manySlots, 4) {
+		keepers += g.keeperCount.draw(g.rnd)
+	}
+	for range keepers {
 		if at := g.keepers.draw(g.rnd); !into.has(at.slot) {
-			harmless := options(g.rnd.Uint64()) &^ (1 << at.option)
+			harmless := ^(options(1) << at.option)
+			if g.rnd.Float64() >= mildOdds {
+				harmless &= options(g.rnd.Uint64())
+			}
 			into.and(clause{at.slot, harmless&g.slots[at.slot].all() | normal})
 		}
 	}
@@ -213,8 +248,8 @@ func (g *guesser) companion(first *opener) *opener {
 	return g.further.draw(g.rnd)
 }
 
-// open adds an opener to the gate. It bars the rules that cut its query off
-// and, with reach, demands those that have led to it.
+// open adds an opener to the gate. As far as rules are strict, it bars those
+// that cut its query off and, with reach, demands those that have led to it.
 func (g *guesser) open(into *gate, o *opener, reach bool) bool {
 	allowed := options(1) << o.option
 	// A sample that has named the answer that it wants will take no other.
@@ -224,8 +259,9 @@ func (g *guesser) open(into *gate, o *opener, reach bool) bool {
 	if !into.and(clause{o.slot, allowed}) {
 		return false
 	}
+	heed := g.rnd.Float64() < g.strict
 	for _, c := range g.gateOf(g.pathOf[o.query]) {
-		cuts := c.allowed&normal != 0
+		cuts := heed && c.allowed&normal != 0
 		if c.slot != o.slot && (reach || cuts) && !into.and(c) {
 			return false
 		}

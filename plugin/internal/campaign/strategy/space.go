@@ -25,6 +25,8 @@ type slot struct {
 	blocks []float64
 	// tried has the options that have taken effect, and given those in any policy.
 	tried, given options
+	// hinted has the options that a hint brought.
+	hinted options
 	// events are the queries that the slot's rules answer.
 	events []history.Feature
 	// weight is that of its best offer, and so how likely it is to matter at all.
@@ -67,6 +69,8 @@ type opener struct {
 	tries int
 	// index is its place among the openers, which are in the order of their queries.
 	index int
+	// rank counts the sample's own queries that were seen before its query.
+	rank int
 }
 
 const (
@@ -78,9 +82,10 @@ const (
 	randomOdds   = 0.04
 	// fatigue is the number of a slot's guesses that must fail to halve the
 	// odds of the next: the sample probably does not care.
-	fatigue = 6.0
+	// Hints that are less than sure tire faster, as they may belong to other code.
+	fatigue, sure = 6.0, 0.75
 	// priorTrust flattens the priors, which come from a few dozen families.
-	priorTrust = 0.7
+	priorTrust = 0.4
 )
 
 func (s search) space() *space {
@@ -101,13 +106,26 @@ func (s search) space() *space {
 			}
 		}
 	}
+	rank := 0
 	for _, a := range s.offers.asked {
 		for _, offer := range a.offers {
 			if o := s.opener(sp, a, offer); o != nil {
 				o.tries = tries[o.place]
-				o.index = len(sp.openers)
+				o.index, o.rank = len(sp.openers), rank
 				sp.openers = append(sp.openers, o)
 			}
+		}
+		if !a.Indirect {
+			rank++
+		}
+	}
+	for _, o := range sp.openers {
+		slot := sp.slots[o.slot]
+		switch failed := float64((slot.like(o.offer) & slot.tried).count()); {
+		case !o.hinted:
+			o.odds /= 1 + max(failed-2, 0)/fatigue
+		case o.Weight < sure:
+			o.odds /= 1 + math.Pow(failed, 3)/fatigue
 		}
 	}
 	return sp
@@ -120,7 +138,7 @@ func (s search) opener(sp *space, a *asked, offer *offer) *opener {
 	}
 	if i, ok := sp.bySlot[offer.slotKey]; ok && offer.Weight < strong {
 		slot := sp.slots[i]
-		if _, placed := slot.keys[offer.key]; !placed && len(slot.rules)-slot.given.count() > maxUntried {
+		if _, placed := slot.keys[offer.key]; !placed && (slot.like(offer)&^slot.given).count() >= maxUntried {
 			return nil
 		}
 	}
@@ -129,6 +147,9 @@ func (s search) opener(sp *space, a *asked, offer *offer) *opener {
 		return nil
 	}
 	slot := sp.slots[o.slot]
+	if offer.hinted {
+		slot.hinted |= 1 << o.option
+	}
 	if a.Indirect {
 		o.worth *= indirectOdds
 	}
@@ -139,9 +160,9 @@ func (s search) opener(sp *space, a *asked, offer *offer) *opener {
 	o.odds = o.worth
 	prior := s.Priors.of(a.API, offer.Rule.Op)
 	if !offer.hinted {
-		o.odds *= math.Pow(prior.Opens, priorTrust) / (1 + float64(max(slot.tried.count()-2, 0))/fatigue)
+		o.odds *= math.Pow(prior.Opens, priorTrust)
 	}
-	slot.blocks[o.option] = prior.Blocks
+	slot.blocks[o.option] = prior.Blocks * (0.1 + o.worth)
 	slot.weight = max(slot.weight, o.worth)
 	if n := len(slot.events); n == 0 || slot.events[n-1] != a.event {
 		slot.events = append(slot.events, a.event)
@@ -165,9 +186,18 @@ func (sp *space) put(rule *policy.Rule, slotKey, key string) place {
 	default:
 		option = uint8(len(slot.rules))
 		slot.keys[key] = option
-		slot.rules, slot.blocks = append(slot.rules, rule), append(slot.blocks, 1)
+		slot.rules, slot.blocks = append(slot.rules, rule), append(slot.blocks, 0.1)
 	}
 	return place{i, option}
+}
+
+// like returns the options that are of the offer's kind: from hints, or not. A
+// host of the one must not keep the other from its turn.
+func (s *slot) like(o *offer) options {
+	if o.hinted {
+		return s.hinted
+	}
+	return s.all() &^ s.hinted &^ normal
 }
 
 // all returns the slot's options.
