@@ -18,7 +18,9 @@ import (
 	"github.com/cape-multipath/multipath/plugin/internal/testkit"
 )
 
-func under(rules ...policy.Rule) runner.Trial { return runner.Trial{Policy: policy.Policy{Rules: rules}} }
+func under(rules ...policy.Rule) runner.Trial {
+	return runner.Trial{Policy: policy.Policy{Rules: rules}}
+}
 
 func withArguments(arguments string, rules ...policy.Rule) runner.Trial {
 	return under(append(rules, policy.Rule{Family: catalog.Arguments, Op: policy.Retarget, Value: policy.Value(arguments)})...)

@@ -88,7 +88,7 @@ func (d *descent) follow(start uint32) {
 	}
 	d.tried[start] = true
 	f := function{marks: map[uint32]mark{}, blocks: []uint32{start}}
-	for i := 0; i < len(f.blocks); i++ {
+	for i := 0; i < len(f.blocks); i++ { //nolint:intrange // The list grows as it is walked.
 		if !d.followBlock(&f, f.blocks[i]) {
 			return
 		}
