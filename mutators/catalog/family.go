@@ -16,6 +16,9 @@ type Family struct {
 	// Min and Max bound a Number to what a real machine could say. Max alone
 	// bounds the characters of a Text. A zero Max sets no bound.
 	Min, Max uint64
+	// PerUnit is, for a Number whose APIs count in a finer unit, how many of
+	// those make one of its own: 1000 for seconds that are told in milliseconds.
+	PerUnit uint64
 	// Launch marks a fact that the runner arranges as it starts the sample.
 	Launch bool
 	// Mirrors are other places where the machine shows the same fact. A rule on

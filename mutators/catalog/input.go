@@ -14,7 +14,7 @@ var _ = section(Section{
 			Advice: "let CAPE's human module click, or set the option nohuman",
 		},
 		{
-			Name: "idle", Shape: Number, Noun: "the time since the last input in seconds", Max: 86400,
+			Name: "idle", Shape: Number, Noun: "the time since the last input in seconds", Max: 86400, PerUnit: 1000,
 			Stock:  []Stock{{"0", "none"}, {"3600", "an hour"}},
 			Advice: "let CAPE's human module move the mouse, or set the option nohuman",
 		},

@@ -12,7 +12,7 @@ var _ = section(Section{
 			Advice: "raise the task's timeout, or set the option force-sleepskip",
 		},
 		{
-			Name: "uptime", Shape: Number, Noun: "the uptime in seconds", Min: 1, Max: 400 * 86400,
+			Name: "uptime", Shape: Number, Noun: "the uptime in seconds", Min: 1, Max: 400 * 86400, PerUnit: 1000,
 			Stock:  []Stock{{"864000", "10 days"}, {"60", "a minute"}},
 			Advice: "let the guest run for that long before taking the snapshot",
 		},

@@ -111,6 +111,10 @@ func (d *draft) constant(c uint64, weight float64) {
 	if d.family.Shape != catalog.Number || c == 0 {
 		return
 	}
+	if per := d.family.PerUnit; per > 0 && (c%per == 0 || c%per == per-1) {
+		d.straddle(c/per+min(c%per, 1), 1, weight)
+		weight *= common
+	}
 	if d.inRange(c) && d.distance(c) < 4 {
 		// Within 16 times the real answer, c is probably in the family's unit.
 		weight *= possible

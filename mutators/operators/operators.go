@@ -7,6 +7,7 @@ package operators
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"sync"
 
 	"github.com/cape-multipath/multipath/mutators"
@@ -93,12 +94,17 @@ func Advice(rule policy.Rule) string {
 	return family.Advice
 }
 
+// everywhere matches the keys and folders without which there is no Windows.
+var everywhere = regexp.MustCompile(`(?i)^(HK(LM|CU)\\(Software(\\Microsoft|\\Classes)?|System)|C:\\(Windows(\\System32)?)?)$`)
+
 func (d *draft) presence() {
 	opposite, same := policy.Succeed, policy.Fail
 	if d.Real.Found {
 		opposite, same = same, opposite
 	}
-	d.add(policy.Rule{Op: opposite}, wanted)
+	if !d.Real.Found || !everywhere.MatchString(d.Subject) {
+		d.add(policy.Rule{Op: opposite}, wanted)
+	}
 	d.add(policy.Rule{Op: same}, unchanged)
 }
 

@@ -207,3 +207,20 @@ func TestLinuxProcessesGetNoExtension(t *testing.T) {
 		assert.NotContains(t, rule, ".exe")
 	}
 }
+
+func TestConstantInTheAPIsOwnUnit(t *testing.T) {
+	const weekInMilliseconds = 7 * 86_400_000
+	offers := offered(t, New(Sources{}), query("uptime", "", "8188", constant(weekInMilliseconds-1)))
+	assert.Equal(t, policy.Value("604800"), offers[0].Rule.Value)
+}
+
+func TestWhatEveryWindowsHasIsNeverTakenAway(t *testing.T) {
+	fails := func(family, subject string) bool {
+		q := query(family, subject, "")
+		q.Real.Found = true
+		return slices.ContainsFunc(offered(t, New(Sources{}), q), func(o mutators.Offer) bool { return o.Rule.Op == policy.Fail })
+	}
+	assert.False(t, fails("key", `HKLM\SOFTWARE`))
+	assert.False(t, fails("file", `C:\windows\system32`))
+	assert.True(t, fails("key", `HKLM\Software\Acme`))
+}

@@ -73,7 +73,7 @@ func (d *draft) disguise(recognised []string, known []guess) {
 		tells := func(word string) bool { return containsFold(v.text, word) }
 		if d.family.Shape == catalog.Text && d.suitsSystem(v.text) && !slices.ContainsFunc(recognised, tells) {
 			d.text(v.text, weight)
-			weight = common
+			weight = possible // a real name reads better in a finding than a scrambled one
 			break
 		}
 	}
