@@ -25,6 +25,11 @@ func (c *Case) minimise(claim *Claim) (plan *history.Plan, busy bool) {
 	if claim.Minimal {
 		return nil, false
 	}
+	if prime := c.primeSuspects(claim); len(prime) > 0 && 3*len(prime) <= len(claim.Rules) {
+		if plan, busy := c.try(claim, c.h.Policy(prime)); plan != nil || busy {
+			return plan, busy
+		}
+	}
 	odds := c.neededOdds(claim)
 	suspects := slices.DeleteFunc(slices.Clone(claim.Rules), func(id history.RuleID) bool { return c.needs(claim, id) })
 	slices.SortStableFunc(suspects, func(a, b history.RuleID) int { return cmp.Compare(odds[a], odds[b]) })
@@ -54,6 +59,18 @@ func (c *Case) minimise(claim *Claim) (plan *history.Plan, busy bool) {
 }
 
 const evenChance = 0.4
+
+// primeSuspects returns the rules under which the claim has never failed. If one
+// rule is all that it takes, it is among them.
+func (c *Case) primeSuspects(claim *Claim) history.Rules {
+	prime := claim.Rules
+	for _, run := range c.h.Evidence() {
+		if c.judge(claim, run) == fails {
+			prime = prime.Without(run.Applied)
+		}
+	}
+	return prime
+}
 
 // neededOdds estimates for each rule of the claim the chance that it is needed,
 // from all runs so far, as probabilistic delta debugging does from its own.

@@ -254,7 +254,7 @@ func (g *guesser) open(into *gate, o *opener, reach bool) bool {
 	allowed := options(1) << o.option
 	// A sample that has named the answer that it wants will take no other.
 	if slot := g.slots[o.slot]; !o.hinted && g.rnd.Float64() < anyOdds {
-		allowed |= options(g.rnd.Uint64()) & slot.all() &^ normal &^ slot.opposite(o.Rule.Op)
+		allowed |= options(g.rnd.Uint64()) & slot.all() &^ normal &^ slot.hinted &^ slot.opposite(o.Rule.Op)
 	}
 	if !into.and(clause{o.slot, allowed}) {
 		return false
