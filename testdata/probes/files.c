@@ -167,6 +167,7 @@ static void ours_is_hidden(void)
 {
 	CHECK(listed("C:\\*", "hooks") == 0 && listed("C:\\*", "windows") == 1);
 	agree("C:\\hooks\\multipath\\trial", FALSE);
+	CHECK(listed("C:\\windows\\Temp\\*", "multipath-decoy") == 0);
 }
 
 static void actions(void)

@@ -2,7 +2,7 @@
 
 #include "sys.h"
 
-Text home_folder, run_folder;
+Text home_folder, run_folder, decoy_folder;
 RunState *run_state;
 const Trial *trial;
 
@@ -10,6 +10,8 @@ void run_locate(const WCHAR *home)
 {
     text_set(home_folder, home);
     text_join(run_folder, home, L"multipath");
+    GetSystemWindowsDirectoryW(decoy_folder, TEXT_MAX);
+    text_join(decoy_folder, decoy_folder, L"Temp\\multipath-decoy");
 }
 
 static HANDLE open_file(const WCHAR *name, DWORD access, DWORD disposition)

@@ -32,12 +32,13 @@ typedef struct {
     volatile LONG rule_marks[TRIAL_MAX_RULES];
 } RunState;
 
-extern Text home_folder; /* holds the DLLs */
-extern Text run_folder;  /* in it: holds the trial, the traces and the decoys */
+extern Text home_folder;  /* holds the DLLs */
+extern Text run_folder;   /* in it: holds the trial and the traces */
+extern Text decoy_folder; /* elsewhere, since capemon lets no sample open a file of CAPE's analyzer */
 extern RunState *run_state;
 extern const Trial *trial;
 
-/* Sets the two folders. */
+/* Sets the folders. */
 void run_locate(const WCHAR *home);
 
 /* Maps a file of the run's folder, made at that size if it is new. */

@@ -96,7 +96,10 @@ void files_prepare(void)
             prepare(rule);
 }
 
-bool file_is_ours(const Call *call, const WCHAR *path) { return call->origin == ORIGIN_SAMPLE && text_below(path, home_folder); }
+bool file_is_ours(const Call *call, const WCHAR *path)
+{
+    return call->origin == ORIGIN_SAMPLE && (text_below(path, home_folder) || text_below(path, decoy_folder));
+}
 
 const Rule *file_forger(Call *call, const WCHAR *path)
 {
@@ -109,7 +112,7 @@ const Rule *file_forger(Call *call, const WCHAR *path)
 /* A decoy keeps its subject's name, in a folder of its own, so that it can be listed. */
 static const WCHAR *decoy(Text decoy_path, const Rule *rule, const WCHAR *path, FileKind kind)
 {
-    text_add_number(text_join(decoy_path, run_folder, L"decoy-"), rule - trial->rules);
+    text_add_number(text_join(decoy_path, decoy_folder, L""), rule - trial->rules);
     text_join(decoy_path, decoy_path, path_is_device(path) ? L"device" : text_leaf(path));
     if (!path_exists(decoy_path))
         make(decoy_path, rule, kind ? kind : likely_kind(rule, path));

@@ -10,7 +10,7 @@ typedef enum { KIND_UNKNOWN, KIND_FILE, KIND_FOLDER } FileKind;
 /* The rule that hides a path or a folder above it, or NULL. */
 static inline const Rule *file_hider(Call *call, const WCHAR *path) { return rule_hiding(call, FAMILY_FILE, path); }
 
-/* Our own folder is hidden under every policy. */
+/* Our own folders are hidden under every policy. */
 bool file_is_ours(const Call *call, const WCHAR *path);
 
 /* The rule by which a path exists, whether on the file or on its contents; or NULL. */

@@ -75,7 +75,8 @@ static bool write_blank_dll(const WCHAR *path)
 static HMODULE load_blank(const WCHAR *name)
 {
     Text path;
-    CreateDirectoryW(text_join(path, run_folder, sizeof(void *) == 8 ? L"modules64" : L"modules32"), NULL);
+    CreateDirectoryW(decoy_folder, NULL);
+    CreateDirectoryW(text_join(path, decoy_folder, sizeof(void *) == 8 ? L"modules64" : L"modules32"), NULL);
     HMODULE module = write_blank_dll(text_join(path, path, name)) ? LoadLibraryW(path) : NULL;
     WCHAR *shown = module ? LocalAlloc(LMEM_FIXED, sizeof(Text)) : NULL;
     if (shown && GetSystemDirectoryW(shown, TEXT_MAX)) {
