@@ -71,7 +71,8 @@ var _ = section(Section{
 		{DLLs: kernel + " psapi", Names: "K32GetPerformanceInfo/2 GetPerformanceInfo/2", Family: "memory", Handler: "memory_performance", Flags: Direct},
 
 		{DLLs: ntdll, Names: "NtQueryVolumeInformationFile/5", Family: "disk", Handler: "disk_volume", Flags: Direct},
-		{DLLs: kernel, Names: "GetDiskFreeSpace*/5 GetDiskFreeSpaceEx*/4", Family: "disk", Flags: Wraps},
+		{DLLs: kernel, Names: "GetDiskFreeSpace*/5", Family: "disk", Handler: "disk_space"},
+		{DLLs: kernel, Names: "GetDiskFreeSpaceEx*/4", Family: "disk", Handler: "disk_space_ex"},
 		{DLLs: kernel, Names: "GetVolumeInformation*/8 GetVolumeInformationByHandleW/8", Family: "volume-serial", Handler: "disk_serial", Flags: Direct},
 		{DLLs: ntdll, Names: "NtDeviceIoControlFile/10", Family: "control", Handler: "device_control", Flags: Direct},
 		{DLLs: kernel, Names: "DeviceIoControl/8", Family: "control", Flags: Wraps | Direct},

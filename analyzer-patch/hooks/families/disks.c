@@ -13,11 +13,10 @@ enum { GB_SHIFT = 30, SECTOR = 512, TRACK = 63, CYLINDER = 255, VOLUME_CLASS = 1
 #define DECOY_BYTES (256ll << GB_SHIFT)
 #define DECOY_MODEL L"ST500DM002-1BD142"
 
-/* The sizes, in clusters, are the total and then those that are free. The cluster's own size follows them. */
-static void answer_sizes(Call *call, uint64_t *sizes, int count)
+/* The sizes, in clusters, are the total and then those that are free. */
+static void answer_sizes(Call *call, uint64_t *sizes, int count, uint64_t cluster_bytes)
 {
-    const ULONG *cluster = (const ULONG *)(sizes + count);
-    const uint64_t cluster_bytes = (uint64_t)cluster[0] * cluster[1], total = sizes[0];
+    const uint64_t total = sizes[0];
     const Rule *rule = total && cluster_bytes ? number_asked(call, FAMILY_DISK, total * cluster_bytes >> GB_SHIFT) : NULL;
     for (int i = 0; rule && i < count; i++)
         sizes[i] = (rule->number << GB_SHIFT) / cluster_bytes * (sizes[i] * 1024 / total) / 1024;
@@ -29,12 +28,48 @@ uint64_t disk_volume(Call *call)
     const ULONG class = arg_ulong(call, 4);
     const NTSTATUS status = call_real(call);
     if (status == STATUS_SUCCESS && (class == SIZE_CLASS || class == FULL_SIZE_CLASS)) {
-        answer_sizes(call, arg_pointer(call, 2), class == SIZE_CLASS ? 2 : 3);
+        const int count = class == SIZE_CLASS ? 2 : 3;
+        const ULONG *cluster = (const ULONG *)((uint64_t *)arg_pointer(call, 2) + count);
+        answer_sizes(call, arg_pointer(call, 2), count, (uint64_t)cluster[0] * cluster[1]);
     } else if ((status == STATUS_SUCCESS || status == STATUS_BUFFER_OVERFLOW) && class == VOLUME_CLASS) {
         ULONG *serial = (ULONG *)((LARGE_INTEGER *)arg_pointer(call, 2) + 1);
         *serial = answer_number(call, FAMILY_VOLUME_SERIAL, *serial);
     }
     return status;
+}
+
+/* GetDiskFreeSpaceEx. It is served here and not further down, where capemon's own fake would undo the rule. */
+uint64_t disk_space_ex(Call *call)
+{
+    enum { SIZES = 3 };
+    static const int places[SIZES] = {2, 1, 3};
+    uint64_t sizes[SIZES], *told[SIZES];
+    for (int i = 0; i < SIZES; i++) {
+        told[i] = arg_pointer(call, places[i]);
+        call->args[places[i]] = (UINT_PTR)&sizes[i];
+    }
+    const BOOL succeeded = call_real(call);
+    if (succeeded)
+        answer_sizes(call, sizes, SIZES, 1);
+    for (int i = 0; succeeded && i < SIZES; i++)
+        if (told[i])
+            *told[i] = sizes[i];
+    return succeeded;
+}
+
+/* GetDiskFreeSpace, likewise. */
+uint64_t disk_space(Call *call)
+{
+    DWORD *sectors = arg_pointer(call, 1), *bytes = arg_pointer(call, 2), *available = arg_pointer(call, 3), *total = arg_pointer(call, 4);
+    const BOOL succeeded = call_real(call);
+    if (!succeeded || !sectors || !bytes || !total)
+        return succeeded;
+    uint64_t sizes[] = {*total, available ? *available : 0};
+    answer_sizes(call, sizes, COUNT(sizes), (uint64_t)*sectors * *bytes);
+    *total = min(sizes[0], MAXDWORD);
+    if (available)
+        *available = min(sizes[1], MAXDWORD);
+    return succeeded;
 }
 
 /* GetVolumeInformation */
