@@ -44,14 +44,16 @@ static void names(void)
 
 static void locale(void)
 {
-	const char *returning[] = {
-		"GetUserDefaultLangID",     "GetSystemDefaultLangID",     "GetUserDefaultLCID",  "GetSystemDefaultLCID",
-		"GetUserDefaultUILanguage", "GetSystemDefaultUILanguage", "GetThreadUILanguage", "GetThreadLocale",
-	};
 	DWORD id = 0, count;
 	HKL layouts[4];
-	for (int i = 0; i < 8; i++)
-		CHECK((WORD)API("kernel32", returning[i])() == 0x419);
+	CHECK((WORD)API("kernel32", "GetUserDefaultLangID")() == 0x419);
+	CHECK((WORD)API("kernel32", "GetSystemDefaultLangID")() == 0x419);
+	CHECK((WORD)API("kernel32", "GetUserDefaultLCID")() == 0x419);
+	CHECK((WORD)API("kernel32", "GetSystemDefaultLCID")() == 0x419);
+	CHECK((WORD)API("kernel32", "GetUserDefaultUILanguage")() == 0x419);
+	CHECK((WORD)API("kernel32", "GetSystemDefaultUILanguage")() == 0x419);
+	CHECK((WORD)API("kernel32", "GetThreadUILanguage")() == 0x419);
+	CHECK((WORD)API("kernel32", "GetThreadLocale")() == 0x419);
 	NT("NtQueryDefaultLocale")(TRUE, &id), CHECK(id == 0x419);
 	NT("NtQueryDefaultUILanguage")(&id), CHECK(id == 0x419);
 	NT("NtQueryInstallUILanguage")(&id), CHECK(id == 0x419);

@@ -1,4 +1,5 @@
 #include "probe.h"
+#include <winternl.h>
 
 static void mutexes(void)
 {
@@ -28,8 +29,24 @@ static void events(void)
 	CHECK(CreateEventExA(NULL, "Quiet", 0, SYNCHRONIZE) && GetLastError() == ERROR_ALREADY_EXISTS);
 }
 
+static void native(void)
+{
+	const NTSTATUS exists = 0x40000000;
+	HANDLE object;
+	OBJECT_ATTRIBUTES attributes;
+	UNICODE_STRING name;
+	InitializeObjectAttributes(&attributes, &name, OBJ_OPENIF, NULL, NULL);
+	API("ntdll", "RtlInitUnicodeString")(&name, L"\\BaseNamedObjects\\Forged too");
+	CHECK(!(NTSTATUS)API("ntdll", "NtOpenMutant")(&object, SYNCHRONIZE, &attributes));
+	CHECK((NTSTATUS)API("ntdll", "NtCreateMutant")(&object, SYNCHRONIZE, &attributes, FALSE) == exists);
+	API("ntdll", "RtlInitUnicodeString")(&name, L"\\BaseNamedObjects\\Signal too");
+	CHECK(!(NTSTATUS)API("ntdll", "NtOpenEvent")(&object, SYNCHRONIZE, &attributes));
+	CHECK((NTSTATUS)API("ntdll", "NtCreateEvent")(&object, SYNCHRONIZE, &attributes, 0, FALSE) == exists);
+}
+
 int main(void)
 {
+	native();
 	mutexes();
 	events();
 	return done();

@@ -75,11 +75,18 @@ func (d *descent) opensFunction(offset uint32) bool {
 	return slices.ContainsFunc(prologues, func(p []byte) bool { return bytes.HasPrefix(code, p) || bytes.HasPrefix(afterPushes, p) })
 }
 
+// paddings are ret, nop, int3, and the forms of lea esi, [esi] with which GCC aligns a 32-bit function.
+var paddings = []string{"\xc3", "\x90", "\xcc", "\x8d\x76\x00", "\x8d\x74\x26\x00", "\x8d\xb6\x00\x00\x00\x00", "\x8d\xb4\x26\x00\x00\x00\x00"}
+
 // followsFunction reports whether a return or padding ends at the offset.
 func (d *descent) followsFunction(offset uint32) bool {
-	const ret, retPopping, nop = 0xc3, 0xc2, 0x90
-	before := d.bytes(offset - 3)
-	return len(before) >= 3 && (before[0] == retPopping && before[2] == 0 || slices.Contains([]byte{ret, nop, int3}, before[2]))
+	const retPopping = 0xc2
+	if before := d.bytes(offset - 3); len(before) >= 3 && before[0] == retPopping && before[2] == 0 {
+		return true
+	}
+	return slices.ContainsFunc(paddings, func(padding string) bool {
+		return bytes.HasPrefix(d.bytes(offset-uint32(len(padding))), []byte(padding))
+	})
 }
 
 func (d *descent) follow(start uint32) {
