@@ -30,7 +30,10 @@ func (s adaptive) Next() *history.Plan {
 	if plan := s.explore(); plan != nil {
 		return plan
 	}
-	return s.perturb()
+	if plan := s.perturb(); plan != nil {
+		return plan
+	}
+	return s.secondLook()
 }
 
 func (s adaptive) explore() *history.Plan {

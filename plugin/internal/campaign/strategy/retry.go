@@ -42,3 +42,19 @@ func (s adaptive) retry() *history.Plan {
 }
 
 func answers(rule policy.Rule, a *asked) bool { return !a.Indirect && rule.Matches(a.Query) }
+
+// secondLook repeats a search run that has had no repeat, once all else is
+// tried. A sample that does not do the same in every run may have left out the
+// very step that the policy opens.
+func (s adaptive) secondLook() *history.Plan {
+	if !s.h.Noisy() {
+		return nil
+	}
+	for _, group := range s.h.Groups() {
+		run, p := group.Runs[0], s.h.Policy(group.Rules)
+		if outlook := s.h.Foresee(p); run.Purpose == history.Search && len(outlook.Runs) == 1 && len(outlook.Pending) == 0 {
+			return s.plan(p, run.Number)
+		}
+	}
+	return nil
+}
