@@ -19,7 +19,7 @@ SYSTEM = ("/usr", "/etc", "/bin", "/lib", "/lib32", "/lib64", "/sys")
 ENVIRONMENT = {"HOME": "/tmp", "USER": "analyst", "LC_ALL": "C.UTF-8", "WINEPREFIX": "/prefix", "WINEDEBUG": "-all"}
 
 
-class Wine(Machinery):
+class Wine(Machinery):  # type: ignore[misc, unused-ignore]
     module_name = "wine"
 
     def __init__(self) -> None:

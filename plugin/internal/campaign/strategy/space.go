@@ -125,7 +125,7 @@ func (s search) space() *space {
 		case !o.hinted:
 			o.odds /= 1 + max(failed-2, 0)/fatigue
 		case o.Weight < sure:
-			o.odds /= 1 + math.Pow(failed, 3)/fatigue
+			o.odds /= 1 + failed*failed*failed/fatigue
 		}
 	}
 	return sp
