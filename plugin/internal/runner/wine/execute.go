@@ -67,6 +67,9 @@ func (r *Runner) Execute(ctx context.Context, job Job) (*Output, error) {
 		return nil, err
 	}
 	result, err := confine.Run(ctx, spec)
+	if err == nil && misfired(job, result) {
+		result, err = confine.Run(ctx, spec)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +94,13 @@ func (r *Runner) Execute(ctx context.Context, job Job) (*Output, error) {
 		out.Cut = fmt.Sprintf("%d trace files could not be collected", result.Skipped)
 	}
 	return out, nil
+}
+
+// misfired reports whether Wine itself gave up before it ran anything. Now and
+// then it does, as when the kernel has put its heap at an address that it needs.
+func misfired(job Job, result *confine.Result) bool {
+	return result.ExitCode == 1 && len(result.Files) == 0 &&
+		(job.Trial != nil || bytes.Contains(result.Stderr, []byte("failed to map the shared user data")))
 }
 
 func (r *Runner) spec(job Job, folder place, name string) (confine.Spec, error) {

@@ -163,6 +163,6 @@ func environment(boot bool) []string {
 	return []string{
 		"WINEPREFIX=" + prefixMount,
 		"WINEDLLOVERRIDES=" + disabled + "=d",
-		"WINEDEBUG=-all,err+module,err+rundll32",
+		"WINEDEBUG=-all,err+module,err+rundll32,err+virtual",
 	}
 }
