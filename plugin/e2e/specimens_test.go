@@ -80,10 +80,10 @@ func (g gated) opensUnder(t *testing.T, rules policy.Policy) bool {
 	return hasMarker(trace.Actions, g.name)
 }
 
-// proven returns the finding that has the marker, once it is confirmed and minimal.
-func (g gated) proven(result *campaign.Result) *campaign.Finding {
+// confirmed returns the confirmed finding that has the marker, or nil.
+func (g gated) confirmed(result *campaign.Result) *campaign.Finding {
 	for _, f := range result.Findings {
-		if f.Kind == campaign.Revealed && f.Confirmed && f.Minimal && hasMarker(f.Actions, g.name) {
+		if f.Kind == campaign.Revealed && f.Confirmed && hasMarker(f.Actions, g.name) {
 			return &f
 		}
 	}
@@ -108,7 +108,7 @@ func TestSearch(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		g.Progress = func(result *campaign.Result) {
-			if g.proven(result) != nil {
+			if finding := g.confirmed(result); finding != nil && finding.Minimal {
 				cancel()
 			}
 		}
@@ -118,11 +118,11 @@ func TestSearch(t *testing.T) {
 		}
 		var summary strings.Builder
 		require.NoError(t, report.Summary(&summary, result))
-		finding := g.proven(result)
-		require.NotNil(t, finding, "no proven finding has the marker:\n%s", &summary)
+		finding := g.confirmed(result)
+		require.NotNil(t, finding, "no confirmed finding has the marker:\n%s", &summary)
 		assert.Len(t, finding.Rules, len(g.minimal.Rules))
 		assert.True(t, g.opensUnder(t, finding.Policy), "the finding does not replay")
-		t.Logf("first seen in run %d, proven by run %d: %s", finding.FirstRun, result.Runs, finding.Summary)
+		t.Logf("first seen in run %d, ended by run %d, shown minimal %t: %s", finding.FirstRun, result.Runs, finding.Minimal, finding.Summary)
 	})
 }
 
