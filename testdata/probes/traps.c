@@ -2,7 +2,7 @@
 #include <cpuid.h>
 #include <x86intrin.h>
 
-static volatile LONG exceptions, agreeing;
+static volatile LONG exceptions, agreeing, readings, wrong_readings, enough;
 
 static LONG CALLBACK step_over(EXCEPTION_POINTERS *exception)
 {
@@ -26,6 +26,32 @@ static DWORD WINAPI ask_often(void *unused)
 	return unused != NULL;
 }
 
+static DWORD WINAPI time_often(void *unused)
+{
+	for (unsigned a, b, c, d; !enough; readings++) {
+		const ULONGLONG start = __rdtsc();
+		__cpuid(0, a, b, c, d);
+		wrong_readings += __rdtscp(&a) - start != 150;
+	}
+	return unused != NULL;
+}
+
+// A busy host stops a thread at any instruction, and the rule must hold all the same.
+static void check_cycles_across_preemption(void)
+{
+	const HANDLE thread = CreateThread(NULL, 0, time_often, NULL, 0, NULL);
+	for (int i = 0; i < 12; i++) {
+		for (const LONG before = readings; readings == before;)
+			Sleep(1);
+		SuspendThread(thread);
+		Sleep(10);
+		ResumeThread(thread);
+	}
+	enough = TRUE;
+	WaitForSingleObject(thread, INFINITE);
+	CHECK(wrong_readings == 0);
+}
+
 int main(void)
 {
 	AddVectoredExceptionHandler(TRUE, step_over);
@@ -44,14 +70,8 @@ int main(void)
 	WaitForMultipleObjects(8, threads, TRUE, INFINITE);
 	CHECK(agreeing == 8 * 50);
 
-	ULONGLONG least = ~0ull, start = 0;
-	for (int i = 0; i < 20; i++) {
-		start = __rdtsc();
-		__cpuid(0, a, b, c, d);
-		const ULONGLONG taken = __rdtscp(&a) - start;
-		least = min(least, taken);
-	}
-	CHECK(least == 150);
+	check_cycles_across_preemption();
+	const ULONGLONG start = __rdtsc();
 	Sleep(100);
 	CHECK(__rdtsc() - start > 50000000); // at 500 MHz or more
 

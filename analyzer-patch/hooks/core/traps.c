@@ -13,8 +13,7 @@ enum { TRAP_BLOCK = 1, TRAP_CPUID = 2, TRAP_RDTSC = 4, TRAP_RDTSCP = 8 };
 
 typedef struct {
     uint32_t offset;
-    uint8_t kinds, original;
-    uint16_t unused;
+    uint8_t kinds, original, paired, unused;
 } Trap;
 
 static const Trap *traps;
@@ -88,8 +87,9 @@ static void set(size_t first, size_t end, bool plant)
 #define REGISTER(context, name) (context)->E##name
 #endif
 
-static void emulate(CONTEXT *context, uint8_t kinds)
+static void emulate(CONTEXT *context, const Trap *trap)
 {
+    const uint8_t kinds = trap->kinds;
     static const Api cpuid = {.name = "cpuid"}, rdtsc = {.name = "rdtsc"};
     REGISTER(context, ip) += kinds & TRAP_RDTSCP ? 3 : 2;
     Call call = {.api = kinds & TRAP_CPUID ? &cpuid : &rdtsc, .origin = ORIGIN_SAMPLE, .first = &call, .caller = (BYTE *)REGISTER(context, ip)};
@@ -100,7 +100,7 @@ static void emulate(CONTEXT *context, uint8_t kinds)
         REGISTER(context, cx) = registers.ecx, REGISTER(context, dx) = registers.edx;
         return;
     }
-    const uint64_t counter = rdtsc_emulate(&call);
+    const uint64_t counter = rdtsc_emulate(&call, trap->paired);
     REGISTER(context, ax) = (uint32_t)counter, REGISTER(context, dx) = counter >> 32;
     if (kinds & TRAP_RDTSCP) {
         unsigned processor;
@@ -122,7 +122,7 @@ static void spring(size_t i, CONTEXT *context)
     if (traps[i].kinds == TRAP_BLOCK)
         set(i, i + 1, false);
     else
-        emulate(context, traps[i].kinds);
+        emulate(context, &traps[i]);
 }
 
 static LONG CALLBACK on_exception(EXCEPTION_POINTERS *exception)

@@ -16,7 +16,8 @@ typedef struct {
 
 /* These stand in for the instructions. Only one thread is in them at a time. */
 void cpuid_emulate(Call *call, Registers *registers);
-uint64_t rdtsc_emulate(Call *call);
+/* A reading is paired if the code runs straight from it to the next. */
+uint64_t rdtsc_emulate(Call *call, bool paired);
 
 /* Measures the real counter. It makes calls, so it comes before capemon. */
 void rdtsc_prepare(void);

@@ -14,6 +14,7 @@ enum {
 static uint64_t cycles_per_tick, cpuid_cycles;
 static uint64_t last_real, last_told, last_lead;
 static unsigned traps_since, cpuids_since, excuses;
+static HANDLE in_pair; /* the thread that made the last reading, if that was paired */
 
 static uint64_t real_counter(void) { return __builtin_ia32_rdtsc(); }
 
@@ -45,10 +46,13 @@ void rdtsc_excuse(bool cpuid)
     cpuids_since += cpuid;
 }
 
-/* The cycles since the last reading. Where only a few instructions lie between the two, that is a query. */
+/* The cycles since the last reading. Where only a few instructions lie between the two, that is a query.
+ * In a pair that is known. Elsewhere only the time tells, which a preempted thread spoils. */
 static uint64_t elapsed(Call *call, uint64_t real)
 {
     const uint64_t excused = traps_since * cycles_per_tick * TRAP_TICKS, own = BARE_CYCLES + cpuids_since * cpuid_cycles;
+    if (in_pair == teb()->thread_id)
+        return answer_number(call, FAMILY_CYCLES, own);
     if (real > excused) {
         excuses = 0;
         return own + real - excused;
@@ -57,7 +61,7 @@ static uint64_t elapsed(Call *call, uint64_t real)
     return excuses < MAX_EXCUSES && ++excuses ? told : max(told, real);
 }
 
-uint64_t rdtsc_emulate(Call *call)
+uint64_t rdtsc_emulate(Call *call, bool paired)
 {
     const uint64_t now = real_counter(), lead = max(run_state->clock_lead, (LONG64)last_lead);
     const uint64_t skipped = (lead - last_lead) * cycles_per_tick;
@@ -66,6 +70,7 @@ uint64_t rdtsc_emulate(Call *call)
     else
         last_told += skipped ? skipped + (now > last_real ? now - last_real : 0) : elapsed(call, now > last_real ? now - last_real : 0);
     last_lead = lead;
+    in_pair = paired ? teb()->thread_id : NULL;
     traps_since = cpuids_since = 0;
     last_real = real_counter();
     return last_told;

@@ -10,12 +10,10 @@ import (
 	"github.com/cape-multipath/multipath/plugin/internal/runner/guest/traps"
 )
 
-const counters = traps.RDTSC | traps.RDTSCP
-
 // needs has the traps without which a rule on a family would not hold for every way of asking.
 var needs = map[string]traps.Kind{
 	catalog.Hypervisor: traps.CPUID, catalog.HypervisorVendor: traps.CPUID, catalog.CPUVendor: traps.CPUID, catalog.CPUBrand: traps.CPUID,
-	catalog.Cycles: counters, "cpus": traps.CPUID, "delay": counters,
+	catalog.Cycles: traps.Counters, "cpus": traps.CPUID, "delay": traps.Counters,
 }
 
 // trapsFor returns the trial's traps, as the hook layer reads them.

@@ -36,6 +36,25 @@ func isVector(code []byte, bits int) bool {
 	return len(code) > 1 && (code[0] == 0xc4 || code[0] == 0xc5 || code[0] == 0x62) && (bits == 64 || code[1] >= 0xc0)
 }
 
+// leaving holds the instructions without a relative operand after which other code may run.
+var leaving = []x86asm.Op{x86asm.CALL, x86asm.JMP, x86asm.RET, x86asm.UD2, x86asm.HLT, x86asm.INT, x86asm.SYSCALL, x86asm.SYSENTER}
+
+// runsStraight reports whether the code starts with a few instructions of that length in all, none of which branches.
+func runsStraight(code []byte, length, bits int) bool {
+	const few = 256 // bytes
+	if length > min(few, len(code)) {
+		return false
+	}
+	for length > 0 {
+		inst, ok := decode(code, bits)
+		if _, branches := inst.Args[0].(x86asm.Rel); !ok || branches || slices.Contains(leaving, inst.Op) {
+			return false
+		}
+		code, length = code[inst.Len:], length-inst.Len
+	}
+	return length == 0
+}
+
 // kindOf passes over an instruction with prefixes, since the guest steps over a fixed length.
 func kindOf(inst x86asm.Inst) Kind {
 	switch {

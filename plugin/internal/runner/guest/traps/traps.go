@@ -17,6 +17,9 @@ const (
 	CPUID
 	RDTSC
 	RDTSCP
+
+	// Counters are the instructions that read the time-stamp counter.
+	Counters = RDTSC | RDTSCP
 )
 
 // A Trap is laid out as the hook layer reads it.
@@ -24,7 +27,9 @@ type Trap struct {
 	Offset   uint32
 	Kinds    Kind
 	Original byte
-	_        uint16
+	// Paired marks a reading of the counter from which the code runs straight to another.
+	Paired bool
+	_      uint8
 }
 
 // These keep a trial under 100 KB gzipped. A CAPE option is known to carry 200.
@@ -60,7 +65,22 @@ func Find(file []byte) []Trap {
 		traps = append(traps, Trap{Offset: offset, Kinds: kinds, Original: img.bytes(offset)[0]})
 	}
 	slices.SortFunc(traps, func(a, b Trap) int { return cmp.Compare(a.Offset, b.Offset) })
+	pair(img, traps)
 	return traps
+}
+
+// pair tells the guest where little can happen between two readings of the counter.
+// The time that passes cannot tell it that, since the thread may be preempted.
+func pair(img *image, traps []Trap) {
+	var last *Trap
+	for i := range traps {
+		if trap := &traps[i]; trap.Kinds&Counters != 0 {
+			if last != nil {
+				last.Paired = runsStraight(img.bytes(last.Offset), int(trap.Offset-last.Offset), img.bits)
+			}
+			last = trap
+		}
+	}
 }
 
 // Only returns the traps that have any of the kinds, with no other.

@@ -61,6 +61,22 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestReadingsArePairedOnlyInStraightCode(t *testing.T) {
+	for between, paired := range map[string]bool{
+		"":                          true,
+		"\x89\xc6\x0f\xa2":          true,  // mov, cpuid
+		"\xff\xd0":                  false, // a call
+		"\x49\x75\xfd":              false, // a loop
+		"\x0f\x34":                  false, // a system call
+		strings.Repeat("\x90", 300): false,
+	} {
+		found := Only(Find(program("\x0f\x31"+between+"\x0f\x01\xf9\xc3", 0)), Counters)
+		require.Len(t, found, 2, "%x", between)
+		assert.Equal(t, paired, found[0].Paired, "%x", between)
+		assert.False(t, found[1].Paired)
+	}
+}
+
 func TestCPUIDIsKeptPastTheLimitOfBlocks(t *testing.T) {
 	found := Find(program(strings.Repeat("\x74\x00", 2*maxBlocks)+"\x0f\xa2\xc3", 0))
 	assert.Len(t, found, maxBlocks+1)
