@@ -44,7 +44,7 @@ func selfTest(ctx context.Context, bits int, label string, connect connector) Ch
 		return checks
 	}
 	works, faults := judge(rules, trace)
-	level, where := OK, ""
+	level, where, families := OK, "", len(works)+len(faults)
 	if len(works) == 0 {
 		level = Problem
 	}
@@ -54,14 +54,15 @@ func selfTest(ctx context.Context, bits int, label string, connect connector) Ch
 			faults = append(faults, fmt.Sprintf("CAPE did not take the label %q, so another guest was tested", label))
 		}
 	}
-	checks.add(level, name, fmt.Sprintf("%d of %d families work%s: %s", len(works), len(rules.Rules), where, strings.Join(works, ", ")), "")
+	checks.add(level, name, fmt.Sprintf("%d of %d families work%s: %s", len(works), families, where, strings.Join(works, ", ")), "")
 	for _, fault := range slices.Concat(faults, trace.Blind) {
 		checks.add(Warning, name, fault, "")
 	}
 	return checks
 }
 
-// selfTestPolicy has one rule for each of the program's questions.
+// selfTestPolicy has a rule for each of the program's questions. A family's
+// first rule is its question's; any other only sets the scene for another question.
 func selfTestPolicy() (all policy.Policy, err error) {
 	names, _ := fs.Glob(analyzerpatch.Files, "selftest/*.json") // fails only for a malformed pattern
 	for _, name := range names {
@@ -96,6 +97,9 @@ func runSelfTest(ctx context.Context, bits int, rules policy.Policy, connect con
 func judge(rules policy.Policy, trace *feedback.Trace) (works, faults []string) {
 	told := answers(trace)
 	for i, rule := range rules.Rules {
+		if slices.ContainsFunc(rules.Rules[:i], func(r policy.Rule) bool { return r.Family == rule.Family }) {
+			continue
+		}
 		answer, asked := told[rule.Family]
 		switch want := wanted(rule); {
 		case !asked:

@@ -74,6 +74,7 @@ func TestFamiliesThatFailAreNamed(t *testing.T) {
 		{Family: "user", Op: policy.Retarget, Value: "forged"},
 		{Family: "mutex", Subject: "m", Op: policy.Succeed},
 		{Family: "event", Subject: "e", Op: policy.Succeed},
+		{Family: "mutex", Subject: "for another question", Op: policy.Succeed},
 	}}
 	trace := &feedback.Trace{Applied: []int{0, 1}}
 	for family, answer := range map[string]string{"keyboard": "1031", "user": "real\x1b", "mutex": "yes"} {
