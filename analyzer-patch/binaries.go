@@ -34,17 +34,10 @@ func Binaries(ctx context.Context) (string, error) {
 	}
 	dir := filepath.Join(cache, stamp()[:16])
 	if isCurrent(dir) {
+		_ = markUsed(dir) // A cache that cannot be written is not pruned either.
 		return dir, nil
 	}
 	return dir, Build(ctx, dir)
-}
-
-func cacheFolder() (string, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("no folder in which to build the hook layer: %w", err)
-	}
-	return filepath.Join(cache, "multipath", "hooks"), nil
 }
 
 func isCurrent(dir string) bool {

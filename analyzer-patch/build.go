@@ -80,6 +80,7 @@ func Build(ctx context.Context, dir string) error {
 			}
 		}
 	}
+	prune(filepath.Dir(b.objects))
 	return os.WriteFile(filepath.Join(dir, stampName), []byte(stamp()), 0o644)
 }
 
@@ -93,7 +94,7 @@ func newBuilder(out string) (*builder, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &builder{objects: filepath.Join(cache, "objects")}
+	b := &builder{objects: filepath.Join(cache, objectsName)}
 	if b.out, err = filepath.Abs(out); err != nil {
 		return nil, err
 	}
@@ -170,7 +171,7 @@ func (b *builder) link(ctx context.Context, p program, arch int) error {
 func (b *builder) compile(ctx context.Context, name string, arch int) (string, error) {
 	key := digest(slices.Concat(compileFlags, []string{compilers[arch]}, withIncludes(name, map[string]bool{}))...)
 	object := filepath.Join(b.objects, key[:32]+".o")
-	if _, err := os.Stat(object); err == nil {
+	if markUsed(object) == nil {
 		return object, nil
 	}
 	fresh := filepath.Join(b.tree, filepath.Base(object))
