@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cape-multipath/multipath/mutators/policy"
-	"github.com/cape-multipath/multipath/plugin/internal/executable"
 	"github.com/cape-multipath/multipath/plugin/internal/outdir"
 	"github.com/cape-multipath/multipath/plugin/internal/report"
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
@@ -37,7 +36,7 @@ func (f *replayFlags) replay(cmd *cobra.Command, samplePath, policyPath string) 
 	if err != nil {
 		return err
 	}
-	sample, err := executable.Load(samplePath)
+	sample, err := f.load(samplePath)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,6 @@ import (
 	"github.com/cape-multipath/multipath/mutators/policy"
 	"github.com/cape-multipath/multipath/plugin/internal/campaign"
 	"github.com/cape-multipath/multipath/plugin/internal/config"
-	"github.com/cape-multipath/multipath/plugin/internal/executable"
 	"github.com/cape-multipath/multipath/plugin/internal/outdir"
 	"github.com/cape-multipath/multipath/plugin/internal/progress"
 	"github.com/cape-multipath/multipath/plugin/internal/report"
@@ -90,7 +89,7 @@ func (f *runFlags) run(cmd *cobra.Command, samplePath string) error {
 	if err != nil {
 		return err
 	}
-	sample, err := executable.Load(samplePath)
+	sample, err := f.load(samplePath)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"fmt"
 	"io"
 	"time"
 
@@ -8,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cape-multipath/multipath/plugin/internal/config"
+	"github.com/cape-multipath/multipath/plugin/internal/executable"
+	"github.com/cape-multipath/multipath/plugin/internal/runner"
 	"github.com/cape-multipath/multipath/plugin/internal/wiring"
 )
 
@@ -49,6 +52,18 @@ func (f *runnerFlags) settings(cmd *cobra.Command) (config.Config, error) {
 	}
 	override(cmd, "run-timeout", &cfg.Campaign.Budget.RunTimeout, f.runTimeout)
 	return cfg, nil
+}
+
+// load reads the sample, and checks that the flags suit it.
+func (f *runnerFlags) load(path string) (runner.Sample, error) {
+	sample, err := executable.Load(path)
+	if err != nil || f.export == "" {
+		return sample, err
+	}
+	if info, _ := executable.Identify(sample); info.Kind != executable.DLL {
+		return sample, fmt.Errorf("%q is no DLL, so --export cannot apply to it", sample.Name)
+	}
+	return sample, nil
 }
 
 func override[T any](cmd *cobra.Command, flag string, setting *T, value T) {
