@@ -15,6 +15,7 @@ import (
 
 	"github.com/cape-multipath/multipath/mutators/catalog"
 	"github.com/cape-multipath/multipath/mutators/policy"
+	"github.com/cape-multipath/multipath/plugin/internal/bounded"
 	"github.com/cape-multipath/multipath/plugin/internal/uncertain"
 )
 
@@ -62,7 +63,7 @@ test programs: real samples belong in CAPE.`,
 			return err
 		}
 		if job.Stdin, err = readInput(*input, cmd.InOrStdin()); err != nil {
-			return err
+			return fmt.Errorf("reading the input: %w", err)
 		}
 		control, err := uncertain.NewControl(cmd.Context(), job)
 		if err != nil {
@@ -110,21 +111,11 @@ func currentFolder() (string, error) {
 }
 
 func readInput(name string, own io.Reader) ([]byte, error) {
-	const maxInput = 256 << 20
-	if name == "" {
+	switch name {
+	case "":
 		return nil, nil
+	case "-":
+		return bounded.Read(own)
 	}
-	if name != "-" {
-		file, err := os.Open(name)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		own = file
-	}
-	data, err := io.ReadAll(io.LimitReader(own, maxInput+1))
-	if len(data) > maxInput {
-		return nil, fmt.Errorf("the input is larger than the limit of %d MiB", maxInput>>20)
-	}
-	return data, err
+	return bounded.ReadFile(name)
 }

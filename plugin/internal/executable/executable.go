@@ -6,16 +6,12 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/cape-multipath/multipath/plugin/internal/bounded"
 	"github.com/cape-multipath/multipath/plugin/internal/runner"
 )
-
-// maxSize is the largest sample that is read. CAPE's own default is 30 MB.
-const maxSize = 256 << 20
 
 // Kind is a way to start a sample.
 type Kind int
@@ -40,23 +36,11 @@ type Info struct {
 	FirstOrdinal uint32
 }
 
-// Load reads a sample of at most maxSize bytes.
+// Load reads a sample.
 func Load(path string) (runner.Sample, error) {
-	file, err := os.Open(path)
+	data, err := bounded.ReadFile(path)
 	if err != nil {
 		return runner.Sample{}, fmt.Errorf("reading the sample: %w", err)
-	}
-	defer file.Close()
-	tooLarge := fmt.Errorf("%s is larger than the limit of %d MiB", path, maxSize>>20)
-	if info, err := file.Stat(); err == nil && info.Size() > maxSize {
-		return runner.Sample{}, tooLarge
-	}
-	data, err := io.ReadAll(io.LimitReader(file, maxSize+1)) // A pipe has no size.
-	if err != nil {
-		return runner.Sample{}, fmt.Errorf("reading the sample: %w", err)
-	}
-	if len(data) > maxSize {
-		return runner.Sample{}, tooLarge
 	}
 	return runner.Sample{Name: filepath.Base(path), Data: data}, nil
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -73,14 +72,6 @@ func TestNoProgram(t *testing.T) {
 		assert.ErrorContains(t, err, "is no program", cause)
 		assert.ErrorContains(t, err, cause)
 	}
-}
-
-func TestLoadRefusesALargeFile(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "large")
-	require.NoError(t, os.WriteFile(path, nil, 0o600))
-	require.NoError(t, os.Truncate(path, maxSize+1))
-	_, err := Load(path)
-	assert.ErrorContains(t, err, "larger than the limit of 256 MiB")
 }
 
 func FuzzIdentify(f *testing.F) {
