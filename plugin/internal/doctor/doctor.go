@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/cape-multipath/multipath/feedback"
@@ -80,7 +81,7 @@ func Examine(ctx context.Context, cfg config.Config, bundle install.Bundle) Chec
 	e := &examination{config: cfg, bundle: bundle}
 	e.checkAPI(ctx)
 	e.checkTrials()
-	if _, err := os.Stat(cfg.CAPE.Folder); err != nil {
+	if _, err := os.Stat(filepath.Join(cfg.CAPE.Folder, "analyzer", "windows")); err != nil {
 		e.add(Warning, "checkout", "CAPE's settings, its exporters and the drop-ins were not checked: "+err.Error(),
 			"run doctor on CAPE's host, and name the checkout with --cape-dir or [cape] folder")
 	} else {

@@ -150,6 +150,7 @@ func TestFaultsAreNamedWithTheirFix(t *testing.T) {
 		`^note distributed CAPE: .*each worker`:   on("distributed", "distributed"),
 		`^problem settings: .*cuckoo.conf has a `: func(s *site) { s.put("conf/cuckoo.conf", "[database]\n"+secret+"\n") },
 		`^warning checkout: .*--cape-dir`:         func(s *site) { s.config.CAPE.Folder = s.path("absent") },
+		`^warning checkout: .*\[cape\] folder$`:   func(s *site) { s.config.CAPE.Folder = s.path("modules") },
 
 		`^problem drop-ins: they are not installed .* Fix: sudo multipath install \S+$`: func(s *site) {
 			_, err := install.Uninstall(s.config.CAPE.Folder, false)
