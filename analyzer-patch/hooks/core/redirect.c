@@ -64,25 +64,6 @@ static const Stub *stub_for(const Module *module, const void *real)
     return NULL;
 }
 
-/* Makes a table writable for as long as it takes to change it. */
-typedef struct {
-    void *start;
-    SIZE_T size;
-    ULONG protection;
-} Unlocked;
-
-static bool unlock(Unlocked *table, void *start, SIZE_T size)
-{
-    *table = (Unlocked){start, size, 0};
-    /* Executable, since tables share pages with code that other threads may be running. */
-    return NT_SUCCESS(sys_NtProtectVirtualMemory(THIS_PROCESS, &table->start, &table->size, PAGE_EXECUTE_READWRITE, &table->protection));
-}
-
-static void relock(Unlocked *table)
-{
-    sys_NtProtectVirtualMemory(THIS_PROCESS, &table->start, &table->size, table->protection, &table->protection);
-}
-
 /* Goes by name, and so leaves ntdll's Zw names alone: capemon, and samples too, number the
  * system calls by sorting those. */
 static bool switch_exports(const Module *module)

@@ -84,9 +84,9 @@ Role run_role_of(HANDLE process)
 {
     DWORD pid = process_id(process);
     uint64_t born = process_birth(process);
-    for (ULONG i = 0; i < (ULONG)run_state->member_count && i < COUNT(run_state->members); i++)
-        if (run_state->members[i].pid == pid && run_state->members[i].born == born)
-            return run_state->members[i].role;
+    EACH_MEMBER(member)
+        if (member->pid == pid && member->born == born)
+            return member->role;
     return ROLE_NONE;
 }
 

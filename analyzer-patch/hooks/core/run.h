@@ -50,6 +50,11 @@ bool run_join(void);
 /* Maps the trial, and gives its size. Returns false where there is no such file. */
 bool run_load(size_t *size);
 
+/* Iterates in the order of joining, and meets those that join meanwhile. */
+#define EACH_MEMBER(member) \
+    for (const Member *member = run_state->members; \
+         member < run_state->members + min((ULONG)run_state->member_count, COUNT(run_state->members)); member++)
+
 Role run_role_of(HANDLE process);
 
 /* Returns false if the process was a member already. */

@@ -92,13 +92,22 @@ bool readable(const void *start, SIZE_T size)
     return true;
 }
 
+bool unlock(Unlocked *memory, void *start, SIZE_T size)
+{
+    *memory = (Unlocked){start, size, 0};
+    /* Executable, since another thread may be running code on the same page. */
+    return NT_SUCCESS(sys_NtProtectVirtualMemory(THIS_PROCESS, &memory->start, &memory->size, PAGE_EXECUTE_READWRITE, &memory->protection));
+}
+
+void relock(Unlocked *memory)
+{
+    sys_NtProtectVirtualMemory(THIS_PROCESS, &memory->start, &memory->size, memory->protection, &memory->protection);
+}
+
 bool overwrite(void *at, const void *bytes, SIZE_T size)
 {
-    void *page = at;
-    SIZE_T span = size;
-    ULONG protection;
-    /* Executable, since another thread may be running code on the same page. */
-    if (!NT_SUCCESS(sys_NtProtectVirtualMemory(THIS_PROCESS, &page, &span, PAGE_EXECUTE_READWRITE, &protection)))
+    Unlocked memory;
+    if (!unlock(&memory, at, size))
         return false;
     /* One store where it can be, so that no thread reads half a table entry. */
     if (size == sizeof(UINT_PTR))
@@ -107,7 +116,7 @@ bool overwrite(void *at, const void *bytes, SIZE_T size)
         *(volatile DWORD *)at = *(const DWORD *)bytes;
     else
         memcpy(at, bytes, size);
-    sys_NtProtectVirtualMemory(THIS_PROCESS, &page, &span, protection, &protection);
+    relock(&memory);
     return true;
 }
 

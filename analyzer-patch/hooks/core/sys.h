@@ -60,6 +60,16 @@ void pages_free(void *pages);
  * would answer with an error and not with a crash. */
 bool readable(const void *start, SIZE_T size);
 
+/* Memory of this process that is writable until relock. */
+typedef struct {
+    void *start;
+    SIZE_T size;
+    ULONG protection;
+} Unlocked;
+
+bool unlock(Unlocked *memory, void *start, SIZE_T size);
+void relock(Unlocked *memory);
+
 /* Writes over protected memory of this process. */
 bool overwrite(void *at, const void *bytes, SIZE_T size);
 

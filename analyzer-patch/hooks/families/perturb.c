@@ -26,9 +26,9 @@ void perturb_prepare(void)
         if (!settings_of(rule) || settings_of(rule)->pinned)
             continue;
         decider_start(&decider, settings_of(rule)->random);
-        for (ULONG i = 1; i < (ULONG)run_state->member_count && i < COUNT(run_state->members); i++)
-            if (run_state->members[i].pid == this_pid())
-                decider_descend(&decider, i);
+        EACH_MEMBER(member)
+            if (member != run_state->members && member->pid == this_pid())
+                decider_descend(&decider, member - run_state->members);
     }
 }
 

@@ -43,8 +43,7 @@ static int graft_for_other_bitness(const WCHAR *digits)
 
 static void wait_for_descendants(void)
 {
-    for (ULONG i = 0; i < (ULONG)run_state->member_count && i < COUNT(run_state->members); i++) {
-        const Member *member = &run_state->members[i];
+    EACH_MEMBER(member) {
         HANDLE process = OpenProcess(SYNCHRONIZE | PROCESS_QUERY_INFORMATION, FALSE, member->pid);
         if (process && member->role == ROLE_STARTED && process_birth(process) == member->born)
             WaitForSingleObject(process, INFINITE);
