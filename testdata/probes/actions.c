@@ -4,8 +4,6 @@
 #include <bcrypt.h>
 #include <wincrypt.h>
 
-#define NATIVE(name) (NTSTATUS) API("ntdll", name)
-
 static DWORD WINAPI idle(void *unused) { return !unused; }
 
 static void memory(void)
@@ -21,14 +19,14 @@ static void memory(void)
 	HANDLE self = GetCurrentProcess(), thread = CreateThread(NULL, 0, idle, NULL, CREATE_SUSPENDED, NULL), section;
 	CHECK(VirtualAlloc(NULL, 1, MEM_COMMIT, PAGE_READWRITE) && VirtualAllocEx(self, NULL, 1, MEM_COMMIT, PAGE_READWRITE));
 	CHECK(API("kernel32", "VirtualAllocExNuma")(self, NULL, size, MEM_COMMIT, PAGE_READWRITE, 0));
-	CHECK(!NATIVE("NtAllocateVirtualMemory")(self, &pages, NULL, &size, MEM_COMMIT, PAGE_READWRITE));
-	CHECK(ReadProcessMemory(self, user, &copy, 2, NULL) && copy == IMAGE_DOS_SIGNATURE && !NATIVE("NtReadVirtualMemory")(self, &copy, pages, (SIZE_T)2, NULL));
-	CHECK(SuspendThread(thread) == 1 && !NATIVE("NtSuspendThread")(thread, NULL));
+	CHECK(!NT("NtAllocateVirtualMemory", self, &pages, NULL, &size, MEM_COMMIT, PAGE_READWRITE));
+	CHECK(ReadProcessMemory(self, user, &copy, 2, NULL) && copy == IMAGE_DOS_SIGNATURE && !NT("NtReadVirtualMemory", self, &copy, pages, (SIZE_T)2, NULL));
+	CHECK(SuspendThread(thread) == 1 && !NT("NtSuspendThread", thread, NULL));
 
 	CHECK(CreateFileMappingA(INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE, 0, 1, "a") && OpenFileMappingW(FILE_MAP_READ, FALSE, L"a"));
 	CHECK(CreateFileMappingW(INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE, 0, 1, L"w") && OpenFileMappingA(FILE_MAP_READ, FALSE, "w"));
-	CHECK(!NATIVE("NtCreateSection")(&section, SECTION_ALL_ACCESS, NULL, &(LARGE_INTEGER){.QuadPart = 1}, PAGE_READWRITE, SEC_COMMIT, NULL));
-	CHECK(NATIVE("NtOpenSection")(&section, SECTION_MAP_READ, NULL) < 0);
+	CHECK(!NT("NtCreateSection", &section, SECTION_ALL_ACCESS, NULL, &(LARGE_INTEGER){.QuadPart = 1}, PAGE_READWRITE, SEC_COMMIT, NULL));
+	CHECK(NT("NtOpenSection", &section, SECTION_MAP_READ, NULL) < 0);
 }
 
 static void pipes(void)

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <winternl.h>
 
-#define NT(name, ...) ((NTSTATUS)API("ntdll", name)(__VA_ARGS__))
-
 static char self[MAX_PATH], command[2 * MAX_PATH];
 static WCHAR self_wide[MAX_PATH], command_wide[2 * MAX_PATH];
 static STARTUPINFOA startup = {.cb = sizeof startup};

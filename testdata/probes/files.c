@@ -7,15 +7,6 @@
 
 #define MISSING ((NTSTATUS)0xc0000034)
 
-static WCHAR *wide(const char *text)
-{
-	static WCHAR ring[4][MAX_PATH];
-	static int next;
-	WCHAR *copy = ring[next++ % 4];
-	MultiByteToWideChar(CP_ACP, 0, text, -1, copy, MAX_PATH);
-	return copy;
-}
-
 static BOOL closed(HANDLE file) { return file != INVALID_HANDLE_VALUE && CloseHandle(file); }
 static BOOL finished(HANDLE search) { return search != INVALID_HANDLE_VALUE && FindClose(search); }
 static BOOL fclosed(FILE *file) { return file && !fclose(file); }
@@ -25,7 +16,7 @@ static OBJECT_ATTRIBUTES *nt(const char *path)
 	static UNICODE_STRING name;
 	static OBJECT_ATTRIBUTES attributes;
 	InitializeObjectAttributes(&attributes, &name, OBJ_CASE_INSENSITIVE, NULL, NULL);
-	RtlDosPathNameToNtPathName_U(wide(path), &name, NULL, NULL);
+	RtlDosPathNameToNtPathName_U(widen(path), &name, NULL, NULL);
 	return &attributes;
 }
 
@@ -42,29 +33,29 @@ static void agree(const char *path, BOOL exists)
 	const DWORD share = FILE_SHARE_READ;
 
 	CHECK(exists == closed(CreateFileA(path, GENERIC_READ, share, NULL, OPEN_EXISTING, 0, NULL)));
-	CHECK(exists == closed(CreateFileW(wide(path), GENERIC_READ, share, NULL, OPEN_EXISTING, 0, NULL)));
-	CHECK(exists == closed((HANDLE)API("kernel32", "CreateFile2")(wide(path), GENERIC_READ, share, OPEN_EXISTING, NULL)));
+	CHECK(exists == closed(CreateFileW(widen(path), GENERIC_READ, share, NULL, OPEN_EXISTING, 0, NULL)));
+	CHECK(exists == closed((HANDLE)API("kernel32", "CreateFile2")(widen(path), GENERIC_READ, share, OPEN_EXISTING, NULL)));
 	CHECK(exists == (GetFileAttributesA(path) != INVALID_FILE_ATTRIBUTES));
-	CHECK(exists == (GetFileAttributesW(wide(path)) != INVALID_FILE_ATTRIBUTES));
+	CHECK(exists == (GetFileAttributesW(widen(path)) != INVALID_FILE_ATTRIBUTES));
 	CHECK(exists == GetFileAttributesExA(path, GetFileExInfoStandard, &data));
-	CHECK(exists == GetFileAttributesExW(wide(path), GetFileExInfoStandard, &data));
+	CHECK(exists == GetFileAttributesExW(widen(path), GetFileExInfoStandard, &data));
 	CHECK(exists == finished(FindFirstFileA(path, &found)));
-	CHECK(exists == finished(FindFirstFileW(wide(path), &found_wide)));
+	CHECK(exists == finished(FindFirstFileW(widen(path), &found_wide)));
 	CHECK(exists == finished(FindFirstFileExA(path, FindExInfoStandard, &found, FindExSearchNameMatch, NULL, 0)));
-	CHECK(exists == finished(FindFirstFileExW(wide(path), FindExInfoStandard, &found_wide, FindExSearchNameMatch, NULL, 0)));
+	CHECK(exists == finished(FindFirstFileExW(widen(path), FindExInfoStandard, &found_wide, FindExSearchNameMatch, NULL, 0)));
 	CHECK(exists == !!SearchPathA(NULL, path, NULL, MAX_PATH, (char *)buffer, NULL));
-	CHECK(exists == !!SearchPathW(NULL, wide(path), NULL, MAX_PATH, buffer, NULL));
-	CHECK(exists == (BOOLEAN)API("ntdll", "RtlDoesFileExists_U")(wide(path)));
+	CHECK(exists == !!SearchPathW(NULL, widen(path), NULL, MAX_PATH, buffer, NULL));
+	CHECK(exists == (BOOLEAN)API("ntdll", "RtlDoesFileExists_U")(widen(path)));
 	CHECK(exists == PathFileExistsA(path));
-	CHECK(exists == PathFileExistsW(wide(path)));
-	CHECK(!PathIsDirectoryA(path) && !PathIsDirectoryW(wide(path)));
+	CHECK(exists == PathFileExistsW(widen(path)));
+	CHECK(!PathIsDirectoryA(path) && !PathIsDirectoryW(widen(path)));
 	CHECK(exists == fclosed(fopen(path, "r")));
-	CHECK(exists == fclosed(_wfopen(wide(path), L"r")));
+	CHECK(exists == fclosed(_wfopen(widen(path), L"r")));
 	CHECK(exists == !_access(path, 0));
-	CHECK(exists == !_waccess(wide(path), 0));
+	CHECK(exists == !_waccess(widen(path), 0));
 	CHECK(exists == !_stat(path, &status));
-	CHECK(exists == !(NTSTATUS)API("ntdll", "ZwQueryAttributesFile")(nt(path), buffer));
-	CHECK(exists == !(NTSTATUS)API("ntdll", "NtQueryFullAttributesFile")(nt(path), buffer));
+	CHECK(exists == !NT("ZwQueryAttributesFile", nt(path), buffer));
+	CHECK(exists == !NT("NtQueryFullAttributesFile", nt(path), buffer));
 	CHECK(exists == (!NtOpenFile(&file, FILE_READ_DATA, nt(path), &io, share, 0) && !NtClose(file)));
 	CHECK(exists == (!NtCreateFile(&file, FILE_READ_DATA, nt(path), &io, NULL, 0, share, FILE_OPEN, 0, NULL, 0) && !NtClose(file)));
 }
@@ -83,11 +74,11 @@ static int listed(const char *pattern, const char *name)
 	WIN32_FIND_DATAA found;
 	WIN32_FIND_DATAW found_wide;
 	int count = 0, count_wide = 0;
-	HANDLE search = FindFirstFileA(pattern, &found), search_wide = FindFirstFileW(wide(pattern), &found_wide);
+	HANDLE search = FindFirstFileA(pattern, &found), search_wide = FindFirstFileW(widen(pattern), &found_wide);
 	for (BOOL more = search != INVALID_HANDLE_VALUE; more; more = FindNextFileA(search, &found))
 		count += !lstrcmpiA(found.cFileName, name);
 	for (BOOL more = search_wide != INVALID_HANDLE_VALUE; more; more = FindNextFileW(search_wide, &found_wide))
-		count_wide += !lstrcmpiW(found_wide.cFileName, wide(name));
+		count_wide += !lstrcmpiW(found_wide.cFileName, widen(name));
 	CHECK(count == count_wide && finished(search) == finished(search_wide));
 	return count;
 }
@@ -100,7 +91,7 @@ static void forged(void)
 	agree("C:\\Forged\\deep\\other.cfg", FALSE);
 	CHECK(listed("C:\\Forged\\deep\\*", "a.cfg") == 1);
 	CHECK(PathIsDirectoryA("C:\\Forged") && PathIsDirectoryA("C:\\Program Files\\Vendor"));
-	CHECK(GetLongPathNameA(path, (char *)buffer, MAX_PATH) && GetLongPathNameW(wide(path), buffer, MAX_PATH));
+	CHECK(GetLongPathNameA(path, (char *)buffer, MAX_PATH) && GetLongPathNameW(widen(path), buffer, MAX_PATH));
 	CHECK(SetCurrentDirectoryA("C:\\Forged") && holds("deep\\..\\deep\\A.CFG", ""));
 	FAILS(!closed(CreateFileA(path, GENERIC_WRITE, 0, NULL, CREATE_NEW, 0, NULL)), ERROR_FILE_EXISTS);
 	CHECK(DeleteFileA(path));
@@ -129,7 +120,7 @@ static void hidden(void)
 	FAILS(!finished(FindFirstFileA("C:\\windows\\win.i*", &found)), ERROR_FILE_NOT_FOUND);
 	FAILS(!CopyFileA(path, "C:\\copy.ini", FALSE), ERROR_FILE_NOT_FOUND);
 	FAILS(!DeleteFileA(path), ERROR_FILE_NOT_FOUND);
-	CHECK((NTSTATUS)API("ntdll", "NtDeleteFile")(nt(path)) == MISSING);
+	CHECK(NT("NtDeleteFile", nt(path)) == MISSING);
 	CHECK(listed("C:\\windows\\*", "win.ini") == 0 && listed("C:\\windows\\*", "system.ini") == 1);
 
 	// What is below a hidden folder lacks its path.
@@ -156,7 +147,7 @@ static void edited(void)
 	} one;
 	int entries = 0;
 	CHECK(!NtOpenFile(&folder, FILE_LIST_DIRECTORY | SYNCHRONIZE, nt("C:\\windows"), &io, FILE_SHARE_READ, FILE_SYNCHRONOUS_IO_NONALERT));
-	while (!(NTSTATUS)API("ntdll", "NtQueryDirectoryFile")(folder, NULL, NULL, NULL, &io, &one, sizeof one, FileNamesInformation, TRUE, NULL, FALSE)) {
+	while (!NT("NtQueryDirectoryFile", folder, NULL, NULL, NULL, &io, &one, sizeof one, FileNamesInformation, TRUE, NULL, FALSE)) {
 		entries++;
 		CHECK(_wcsnicmp(one.entry.FileName, L"notepad.exe", 11));
 	}
@@ -181,7 +172,7 @@ static void actions(void)
 	CHECK(CreateDirectoryA("C:\\a", NULL) && CreateDirectoryW(L"C:\\w", NULL) && SetCurrentDirectoryA("C:\\a"));
 	HANDLE file = CreateFileA("1", GENERIC_WRITE, 0, NULL, CREATE_ALWAYS, 0, NULL);
 	CHECK(WriteFile(file, "x", 1, &size, NULL) && SetFileTime(file, &time, &time, &time));
-	CHECK(!(NTSTATUS)API("ntdll", "NtWriteFile")(file, NULL, NULL, NULL, &io, "y", 1, NULL, NULL) && closed(file));
+	CHECK(!NT("NtWriteFile", file, NULL, NULL, NULL, &io, "y", 1, NULL, NULL) && closed(file));
 	CHECK(SetFileAttributesA("1", FILE_ATTRIBUTE_HIDDEN) && SetFileAttributesW(L"1", FILE_ATTRIBUTE_NORMAL));
 	CHECK(CopyFileA("1", "2", TRUE) && CopyFileW(L"1", L"3", TRUE));
 	CHECK(CopyFileExA("1", "4", NULL, NULL, NULL, 0) && CopyFileExW(L"1", L"5", NULL, NULL, NULL, 0));
@@ -192,8 +183,8 @@ static void actions(void)
 
 	HANDLE copy;
 	file = CreateFileA("C:\\Forged\\filled.txt", GENERIC_READ | DELETE, 0, NULL, OPEN_EXISTING, 0, NULL);
-	CHECK(!(NTSTATUS)API("ntdll", "NtDuplicateObject")(GetCurrentProcess(), file, GetCurrentProcess(), &copy, 0, 0, DUPLICATE_SAME_ACCESS | DUPLICATE_CLOSE_SOURCE));
-	CHECK(!(NTSTATUS)API("ntdll", "NtReadFile")(copy, NULL, NULL, NULL, &io, &byte, 1, &start, NULL) && byte == 'f');
+	CHECK(!NT("NtDuplicateObject", GetCurrentProcess(), file, GetCurrentProcess(), &copy, 0, 0, DUPLICATE_SAME_ACCESS | DUPLICATE_CLOSE_SOURCE));
+	CHECK(!NT("NtReadFile", copy, NULL, NULL, NULL, &io, &byte, 1, &start, NULL) && byte == 'f');
 	CHECK(!NtSetInformationFile(copy, &io, &remove, sizeof remove, FileDispositionInformation) && closed(copy));
 	agree("C:\\Forged\\filled.txt", FALSE);
 }

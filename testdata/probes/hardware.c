@@ -4,8 +4,6 @@
 #include <psapi.h>
 #include <winioctl.h>
 
-#define NT(name) API("ntdll", name)
-
 static LONGLONG buffer[512];
 static DWORD size;
 
@@ -20,7 +18,7 @@ static void processors(void)
 	size = 0, FAILS(!GetLogicalProcessorInformation(NULL, &size), ERROR_INSUFFICIENT_BUFFER);
 	CHECK(GetLogicalProcessorInformation((void *)buffer, &size) && size == 8 * sizeof(SYSTEM_LOGICAL_PROCESSOR_INFORMATION));
 	size = sizeof(buffer), CHECK(GetLogicalProcessorInformationEx(RelationProcessorCore, (void *)buffer, &size) && size == 6 * (buffer[0] >> 32));
-	CHECK(!(LONG)NT("NtQuerySystemInformation")(0, buffer, sizeof(void *) == 8 ? 64 : 44, NULL) && ((DWORD *)buffer)[3] == 1024 * 256);
+	CHECK(!NT("NtQuerySystemInformation", 0, buffer, sizeof(void *) == 8 ? 64 : 44, NULL) && ((DWORD *)buffer)[3] == 1024 * 256);
 }
 
 static void memory(void)
@@ -47,7 +45,7 @@ static void disks(void)
 	CHECK(GetDiskFreeSpaceExW(L"C:\\", NULL, &total, NULL) && total.QuadPart == 500ull << 30);
 	CHECK(GetDiskFreeSpaceA("C:\\", &sectors, &bytes, &unused, &clusters) && 1ull * sectors * bytes * clusters == 500ull << 30);
 	CHECK(GetDiskFreeSpaceW(L"C:\\", &sectors, &bytes, &unused, &clusters) && 1ull * sectors * bytes * clusters == 500ull << 30);
-	CHECK(!(LONG)NT("NtQueryVolumeInformationFile")(root, status, buffer, 24, 3) && *buffer == clusters);
+	CHECK(!NT("NtQueryVolumeInformationFile", root, status, buffer, 24, 3) && *buffer == clusters);
 	CHECK(GetVolumeInformationA("C:\\", NULL, 0, &serial, NULL, NULL, NULL, 0) && serial == 77);
 	CHECK(GetVolumeInformationW(L"C:\\", NULL, 0, &serial, NULL, NULL, NULL, 0) && serial == 77);
 	CHECK(GetVolumeInformationByHandleW(root, NULL, 0, &serial, NULL, NULL, NULL, 0) && serial == 77);
@@ -55,7 +53,7 @@ static void disks(void)
 	FAILS(!DeviceIoControl(disk, IOCTL_DISK_GET_DRIVE_GEOMETRY, NULL, 0, buffer, 8, &size, NULL), ERROR_INSUFFICIENT_BUFFER);
 	CHECK(DeviceIoControl(disk, IOCTL_STORAGE_QUERY_PROPERTY, &query, sizeof(query), buffer, sizeof(buffer), &size, NULL));
 	CHECK(!strcmp((char *)buffer + ((STORAGE_DEVICE_DESCRIPTOR *)buffer)->ProductIdOffset, "Acme SSD"));
-	CHECK(!(LONG)NT("NtDeviceIoControlFile")(disk, NULL, NULL, NULL, status, 0x222004, NULL, 0, buffer, 8) && !*buffer);
+	CHECK(!NT("NtDeviceIoControlFile", disk, NULL, NULL, NULL, status, 0x222004, NULL, 0, buffer, 8) && !*buffer);
 	FAILS(!DeviceIoControl(disk, 0x222000, NULL, 0, NULL, 0, &size, NULL), ERROR_INVALID_FUNCTION);
 }
 

@@ -5,8 +5,6 @@
 #include <shlobj.h>
 #include <winnetwk.h>
 
-#define NT(name) API("ntdll", name)
-
 static char text[100];
 static WCHAR wide[100];
 static DWORD size;
@@ -54,9 +52,9 @@ static void locale(void)
 	CHECK((WORD)API("kernel32", "GetSystemDefaultUILanguage")() == 0x419);
 	CHECK((WORD)API("kernel32", "GetThreadUILanguage")() == 0x419);
 	CHECK((WORD)API("kernel32", "GetThreadLocale")() == 0x419);
-	NT("NtQueryDefaultLocale")(TRUE, &id), CHECK(id == 0x419);
-	NT("NtQueryDefaultUILanguage")(&id), CHECK(id == 0x419);
-	NT("NtQueryInstallUILanguage")(&id), CHECK(id == 0x419);
+	NT("NtQueryDefaultLocale", TRUE, &id), CHECK(id == 0x419);
+	NT("NtQueryDefaultUILanguage", &id), CHECK(id == 0x419);
+	NT("NtQueryInstallUILanguage", &id), CHECK(id == 0x419);
 	SAYS_WIDE(GetUserDefaultLocaleName(wide, size) == 6, L"ru-RU");
 	FAILS(!GetSystemDefaultLocaleName(wide, 3), ERROR_INSUFFICIENT_BUFFER);
 	SAYS_WIDE(GetUserPreferredUILanguages(MUI_LANGUAGE_NAME, &count, wide, &size) && count == 1 && size == 7, L"ru-RU");
@@ -80,9 +78,9 @@ static void version(void)
 	const ULONGLONG at_least = VerSetConditionMask(VerSetConditionMask(0, VER_MAJORVERSION, VER_GREATER_EQUAL), VER_MINORVERSION, VER_GREATER_EQUAL);
 	CHECK(GetVersion() == (2600 << 16 | 0x105));
 	CHECK(GetVersionExA((void *)&a) && a.wServicePackMajor == 3 && !strcmp(a.szCSDVersion, "Service Pack 3"));
-	CHECK(GetVersionExW((void *)&w) && w.dwBuildNumber == 2600 && !(LONG)NT("RtlGetVersion")(&w) && w.dwMajorVersion == 5);
-	NT("RtlGetNtVersionNumbers")(&size, NULL, NULL), CHECK(size == 5);
-	CHECK(VerifyVersionInfoA(&a, fields, at_least) && !(LONG)NT("RtlVerifyVersionInfo")(&w, fields, at_least));
+	CHECK(GetVersionExW((void *)&w) && w.dwBuildNumber == 2600 && !NT("RtlGetVersion", &w) && w.dwMajorVersion == 5);
+	NT("RtlGetNtVersionNumbers", &size, NULL, NULL), CHECK(size == 5);
+	CHECK(VerifyVersionInfoA(&a, fields, at_least) && !NT("RtlVerifyVersionInfo", &w, fields, at_least));
 	w.dwMajorVersion = 6, w.dwMinorVersion = 0;
 	FAILS(!VerifyVersionInfoW(&w, fields, at_least), ERROR_OLD_WIN_VERSION);
 }
@@ -96,9 +94,9 @@ static void privilege(void)
 	CHECK(!IsUserAnAdmin() && CheckTokenMembership(NULL, text, &told) && !told);
 	OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &token);
 	CHECK(GetTokenInformation(token, TokenElevation, &told, sizeof(told), &size) && !told);
-	CHECK(!(LONG)NT("NtQueryInformationToken")(token, TokenElevationType, &told, 4, &size) && told == TokenElevationTypeLimited);
+	CHECK(!NT("NtQueryInformationToken", token, TokenElevationType, &told, 4, &size) && told == TokenElevationTypeLimited);
 	CHECK(IsDebuggerPresent() && CheckRemoteDebuggerPresent(GetCurrentProcess(), &told) && told);
-	CHECK(!(LONG)NT("NtQueryInformationProcess")(GetCurrentProcess(), 7, &port, (ULONG)sizeof(port), NULL) && port);
+	CHECK(!NT("NtQueryInformationProcess", GetCurrentProcess(), 7, &port, (ULONG)sizeof(port), NULL) && port);
 }
 
 int main(void)

@@ -45,12 +45,12 @@ static void objects(void)
 	OBJECT_ATTRIBUTES attributes = {.Length = sizeof attributes, .ObjectName = &name};
 	ULONG place = 0, singly = 0, at_once = 0, added = 0;
 	RtlInitUnicodeString(&name, L"\\??");
-	CHECK(!(NTSTATUS)API("ntdll", "NtOpenDirectoryObject")(&directory, 1, &attributes));
-	for (; !(NTSTATUS)API("ntdll", "NtQueryDirectoryObject")(directory, entries, 1024, TRUE, FALSE, &place, NULL); singly++) {
+	CHECK(!NT("NtOpenDirectoryObject", &directory, 1, &attributes));
+	for (; !NT("NtQueryDirectoryObject", directory, entries, 1024, TRUE, FALSE, &place, NULL); singly++) {
 		CHECK(wcscmp(entries->Buffer, L"NUL"));
 		added += !wcscmp(entries->Buffer, L"VBoxGuest");
 	}
-	CHECK(!(NTSTATUS)API("ntdll", "NtQueryDirectoryObject")(directory, entries, sizeof entries, FALSE, TRUE, &place, NULL));
+	CHECK(!NT("NtQueryDirectoryObject", directory, entries, sizeof entries, FALSE, TRUE, &place, NULL));
 	while (entries[2 * at_once].Length)
 		at_once++;
 	CHECK(added == 1 && singly > 1 && singly == at_once);

@@ -25,6 +25,19 @@ static inline void check(BOOL holds, int line, const char *text)
 // API finds a function that the import libraries may lack. It is called without a prototype.
 #define API(dll, name) ((INT_PTR(WINAPI *)())(void *)GetProcAddress(LoadLibraryA(dll), name))
 
+// NT calls a function of ntdll, and gives its status.
+#define NT(name, ...) ((LONG)API("ntdll", name)(__VA_ARGS__))
+
+// The last four results of widen stay valid.
+static inline WCHAR *widen(const char *text)
+{
+	static WCHAR ring[4][MAX_PATH];
+	static int next;
+	WCHAR *copy = ring[next++ % 4];
+	MultiByteToWideChar(CP_ACP, 0, text, -1, copy, MAX_PATH);
+	return copy;
+}
+
 // A probe's main ends in `return done();`.
 static inline int done(void)
 {

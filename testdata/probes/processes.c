@@ -69,7 +69,7 @@ static void processes(void)
 	HANDLE process;
 	CLIENT_ID id = {(HANDLE)(UINT_PTR)added, NULL};
 	OBJECT_ATTRIBUTES attributes = {.Length = sizeof attributes};
-	CHECK(!(NTSTATUS)API("ntdll", "NtOpenProcess")(&process, PROCESS_ALL_ACCESS, &attributes, &id));
+	CHECK(!NT("NtOpenProcess", &process, PROCESS_ALL_ACCESS, &attributes, &id));
 	CHECK(TerminateProcess(process, 1) && !listed("added.exe", &renamed));
 	FAILS(!OpenProcess(SYNCHRONIZE, FALSE, added), ERROR_INVALID_PARAMETER);
 }
@@ -107,13 +107,13 @@ static void modules(void)
 	FAILS(!GetProcAddress(module, "Anything"), ERROR_PROC_NOT_FOUND);
 	CHECK(FreeLibrary(module) && FreeLibrary(module) && GetModuleHandleW(L"sbiedll.dll") == module);
 	CHECK(GetModuleHandleExA(0, "sbiedll.dll", &same) && same == module);
-	CHECK(!(NTSTATUS)API("ntdll", "LdrGetDllHandle")(NULL, NULL, &forged, &same) && same == module);
+	CHECK(!NT("LdrGetDllHandle", NULL, NULL, &forged, &same) && same == module);
 	CHECK(GetModuleHandleA("listed.dll") && modules_named("listed") == 1 && modules_named("sbiedll") == 1);
 
 	FAILS(!GetModuleHandleA("wtsapi32.dll"), ERROR_MOD_NOT_FOUND);
 	FAILS(!GetModuleHandleExW(0, L"wtsapi32", &same) && !same, ERROR_MOD_NOT_FOUND);
 	FAILS(!LoadLibraryW(L"wtsapi32.dll"), ERROR_MOD_NOT_FOUND);
-	CHECK((NTSTATUS)API("ntdll", "LdrGetDllHandleEx")(0, NULL, NULL, &hidden, &same) == (NTSTATUS)0xc0000135);
+	CHECK(NT("LdrGetDllHandleEx", 0, NULL, NULL, &hidden, &same) == (NTSTATUS)0xc0000135);
 	CHECK(!modules_named("wtsapi32") && !modules_named("multipath32") && !modules_named("multipath64") && !modules_named("hooks"));
 	CHECK(!GetModuleHandleA("multipath32.dll") && !GetModuleHandleA("multipath64.dll"));
 }

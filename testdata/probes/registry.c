@@ -4,21 +4,11 @@
 #include <winternl.h>
 
 #define NT_VERSION "Software\\Microsoft\\Windows NT\\CurrentVersion"
-#define NT(name, ...) ((NTSTATUS)API("ntdll", name)(__VA_ARGS__))
-
-static WCHAR *wide(const char *text)
-{
-	static WCHAR ring[4][MAX_PATH];
-	static int next;
-	WCHAR *copy = ring[next++ % 4];
-	MultiByteToWideChar(CP_ACP, 0, text, -1, copy, MAX_PATH);
-	return copy;
-}
 
 static UNICODE_STRING *counted(const char *text)
 {
 	static UNICODE_STRING string;
-	RtlInitUnicodeString(&string, wide(text));
+	RtlInitUnicodeString(&string, widen(text));
 	return &string;
 }
 
@@ -42,9 +32,9 @@ static void key_agrees(HKEY parent, const char *name, BOOL exists)
 	const LSTATUS expected = exists ? ERROR_SUCCESS : ERROR_FILE_NOT_FOUND;
 	HKEY key;
 	CHECK(RegOpenKeyA(parent, name, &key) == expected);
-	CHECK(RegOpenKeyW(parent, wide(name), &key) == expected);
+	CHECK(RegOpenKeyW(parent, widen(name), &key) == expected);
 	CHECK(RegOpenKeyExA(parent, name, 0, KEY_READ, &key) == expected);
-	CHECK(RegOpenKeyExW(parent, wide(name), 0, KEY_READ, &key) == expected);
+	CHECK(RegOpenKeyExW(parent, widen(name), 0, KEY_READ, &key) == expected);
 	CHECK(exists == !NT("NtOpenKey", &key, KEY_READ, nt(parent, name)));
 	CHECK(exists == !NT("NtOpenKeyEx", &key, KEY_READ, nt(parent, name), 0));
 
@@ -53,9 +43,9 @@ static void key_agrees(HKEY parent, const char *name, BOOL exists)
 	DWORD count, count_wide, index = 0, listed = 0, size, fields[100];
 	for (; !RegEnumKeyA(parent, index, item, MAX_PATH); index++) {
 		listed += !lstrcmpiA(item, name);
-		CHECK(!RegEnumKeyW(parent, index, item_wide, MAX_PATH) && !lstrcmpW(item_wide, wide(item)));
-		CHECK(!RegEnumKeyExA(parent, index, item, (size = MAX_PATH, &size), NULL, NULL, NULL, NULL) && !lstrcmpW(item_wide, wide(item)));
-		CHECK(!RegEnumKeyExW(parent, index, item_wide, (size = MAX_PATH, &size), NULL, NULL, NULL, NULL) && !lstrcmpW(item_wide, wide(item)));
+		CHECK(!RegEnumKeyW(parent, index, item_wide, MAX_PATH) && !lstrcmpW(item_wide, widen(item)));
+		CHECK(!RegEnumKeyExA(parent, index, item, (size = MAX_PATH, &size), NULL, NULL, NULL, NULL) && !lstrcmpW(item_wide, widen(item)));
+		CHECK(!RegEnumKeyExW(parent, index, item_wide, (size = MAX_PATH, &size), NULL, NULL, NULL, NULL) && !lstrcmpW(item_wide, widen(item)));
 	}
 	CHECK(listed == (DWORD)exists);
 	CHECK(NT("NtEnumerateKey", parent, index, 0, fields, sizeof fields, &size) == (NTSTATUS)0x8000001a);
@@ -73,14 +63,14 @@ static void value_agrees(HKEY key, const char *name, const char *text)
 	DWORD type, size, item_size, count, largest, index = 0, listed = 0;
 #define IS(result, same) CHECK((size = sizeof data, (result)) == expected && (!text || (type == REG_SZ && (same))))
 	IS(RegQueryValueExA(key, name, NULL, &type, (BYTE *)data, &size), !strcmp(data, text) && size == strlen(text) + 1);
-	IS(RegQueryValueExW(key, wide(name), NULL, &type, (BYTE *)data_wide, &size), !wcscmp(data_wide, wide(text)));
+	IS(RegQueryValueExW(key, widen(name), NULL, &type, (BYTE *)data_wide, &size), !wcscmp(data_wide, widen(text)));
 	IS(RegGetValueA(key, NULL, name, RRF_RT_ANY, &type, data, &size), !strcmp(data, text));
-	IS(RegGetValueW(key, NULL, wide(name), RRF_RT_ANY, &type, data_wide, &size), !wcscmp(data_wide, wide(text)));
+	IS(RegGetValueW(key, NULL, widen(name), RRF_RT_ANY, &type, data_wide, &size), !wcscmp(data_wide, widen(text)));
 	IS((LSTATUS)SHGetValueA(key, NULL, name, &type, data, &size), !strcmp(data, text));
-	IS((LSTATUS)SHGetValueW(key, NULL, wide(name), &type, data_wide, &size), !wcscmp(data_wide, wide(text)));
+	IS((LSTATUS)SHGetValueW(key, NULL, widen(name), &type, data_wide, &size), !wcscmp(data_wide, widen(text)));
 
 	for (; size = item_size = 256, !RegEnumValueA(key, index, item, &item_size, NULL, &type, (BYTE *)data, &size); index++) {
-		CHECK(!RegEnumValueW(key, index, item_wide, (item_size = 256, &item_size), NULL, NULL, NULL, NULL) && !wcscmp(item_wide, wide(item)));
+		CHECK(!RegEnumValueW(key, index, item_wide, (item_size = 256, &item_size), NULL, NULL, NULL, NULL) && !wcscmp(item_wide, widen(item)));
 		listed += !lstrcmpiA(item, name);
 		CHECK(lstrcmpiA(item, name) || !strcmp(data, text));
 	}
@@ -92,11 +82,11 @@ static void value_agrees(HKEY key, const char *name, const char *text)
 
 	const DWORD bytes = 2 * (strlen(text) + 1);
 	CHECK(largest >= bytes);
-	CHECK(!RegQueryValueExW(key, wide(name), NULL, NULL, NULL, &size) && size == bytes);
-	CHECK(RegQueryValueExW(key, wide(name), NULL, NULL, (BYTE *)data_wide, (size = bytes - 1, &size)) == ERROR_MORE_DATA && size == bytes);
+	CHECK(!RegQueryValueExW(key, widen(name), NULL, NULL, NULL, &size) && size == bytes);
+	CHECK(RegQueryValueExW(key, widen(name), NULL, NULL, (BYTE *)data_wide, (size = bytes - 1, &size)) == ERROR_MORE_DATA && size == bytes);
 	CHECK(NT("NtQueryValueKey", key, counted(name), 2, data, 4, &size) == (NTSTATUS)0xc0000023 && size == 12 + bytes);
 	CHECK(NT("NtQueryValueKey", key, counted(name), 2, data, 13, &size) == (NTSTATUS)0x80000005 && size == 12 + bytes);
-	CHECK(!NT("NtQueryValueKey", key, counted(name), 1, data, sizeof data, &size) && !wcscmp((WCHAR *)(data + ((DWORD *)data)[2]), wide(text)));
+	CHECK(!NT("NtQueryValueKey", key, counted(name), 1, data, sizeof data, &size) && !wcscmp((WCHAR *)(data + ((DWORD *)data)[2]), widen(text)));
 }
 
 static void keys(void)

@@ -37,11 +37,11 @@ static void native(void)
 	UNICODE_STRING name;
 	InitializeObjectAttributes(&attributes, &name, OBJ_OPENIF, NULL, NULL);
 	API("ntdll", "RtlInitUnicodeString")(&name, L"\\BaseNamedObjects\\Forged too");
-	CHECK(!(NTSTATUS)API("ntdll", "NtOpenMutant")(&object, SYNCHRONIZE, &attributes));
-	CHECK((NTSTATUS)API("ntdll", "NtCreateMutant")(&object, SYNCHRONIZE, &attributes, FALSE) == exists);
+	CHECK(!NT("NtOpenMutant", &object, SYNCHRONIZE, &attributes));
+	CHECK(NT("NtCreateMutant", &object, SYNCHRONIZE, &attributes, FALSE) == exists);
 	API("ntdll", "RtlInitUnicodeString")(&name, L"\\BaseNamedObjects\\Signal too");
-	CHECK(!(NTSTATUS)API("ntdll", "NtOpenEvent")(&object, SYNCHRONIZE, &attributes));
-	CHECK((NTSTATUS)API("ntdll", "NtCreateEvent")(&object, SYNCHRONIZE, &attributes, 0, FALSE) == exists);
+	CHECK(!NT("NtOpenEvent", &object, SYNCHRONIZE, &attributes));
+	CHECK(NT("NtCreateEvent", &object, SYNCHRONIZE, &attributes, 0, FALSE) == exists);
 }
 
 int main(void)

@@ -4,7 +4,6 @@
 #include <time.h>
 
 #define MINUTE 60000
-#define NT(name) API("ntdll", name)
 
 // PASSES checks that a call gives that result, and takes a minute by the clock.
 #define PASSES(result)                                              \
@@ -24,23 +23,23 @@ static void agree(int minutes)
 #define DATE(time) READS((time) / 10000000 - 11644473600 - 1434369600)
 	LONGLONG value, frequency, day[6];
 	SYSTEMTIME fields;
-	UPTIME(GetTickCount(), 1000), UPTIME(GetTickCount64(), 1000), UPTIME(timeGetTime(), 1000), UPTIME((DWORD)NT("NtGetTickCount")(), 1000);
-	NT("NtQueryPerformanceCounter")(&value, &frequency), UPTIME(value, frequency);
-	NT("RtlQueryPerformanceCounter")(&value), UPTIME(value, frequency);
+	UPTIME(GetTickCount(), 1000), UPTIME(GetTickCount64(), 1000), UPTIME(timeGetTime(), 1000), UPTIME((DWORD)API("ntdll", "NtGetTickCount")(), 1000);
+	NT("NtQueryPerformanceCounter", &value, &frequency), UPTIME(value, frequency);
+	NT("RtlQueryPerformanceCounter", &value), UPTIME(value, frequency);
 	QueryPerformanceCounter((void *)&value), UPTIME(value, frequency);
 	const char *others[] = {"QueryInterruptTime", "QueryInterruptTimePrecise", "QueryUnbiasedInterruptTime", "QueryUnbiasedInterruptTimePrecise"};
 	for (int i = 0; i < 4; i++)
 		if (API("kernelbase", others[i]))
 			API("kernelbase", others[i])(&value), UPTIME(value, 10000000);
 	QueryUnbiasedInterruptTime((void *)&value), UPTIME(value, 10000000);
-	NT("RtlQueryUnbiasedInterruptTime")(&value), UPTIME(value, 10000000);
+	NT("RtlQueryUnbiasedInterruptTime", &value), UPTIME(value, 10000000);
 	GetSystemTimeAsFileTime((void *)&value), DATE(value);
 	API("kernel32", "GetSystemTimePreciseAsFileTime")(&value), DATE(value);
-	NT("NtQuerySystemTime")(&value), DATE(value);
-	DATE(((LONGLONG(WINAPI *)(void))(void *)NT("RtlGetSystemTimePrecise"))());
+	NT("NtQuerySystemTime", &value), DATE(value);
+	DATE(((LONGLONG(WINAPI *)(void))(void *)API("ntdll", "RtlGetSystemTimePrecise"))());
 	GetSystemTime(&fields), SystemTimeToFileTime(&fields, (void *)&value), DATE(value);
 	GetLocalTime(&fields), SystemTimeToFileTime(&fields, (void *)&value), DATE(value - 180 * 600000000ll);
-	NT("NtQuerySystemInformation")(3, day, sizeof(day), NULL), DATE(day[1]), UPTIME(day[1] - day[0] + 50000000, 10000000);
+	NT("NtQuerySystemInformation", 3, day, sizeof(day), NULL), DATE(day[1]), UPTIME(day[1] - day[0] + 50000000, 10000000);
 	const char *libraries[] = {"time", "_time32", "_time64"};
 	for (int i = 0; i < 3; i++)
 		READS(((int (*)(void *))(void *)API("msvcrt", libraries[i]))(NULL) - 1434369600);
@@ -82,12 +81,12 @@ static void waits(HANDLE never)
 	CRITICAL_SECTION section;
 	LONGLONG date;
 	PASSES(!SleepEx(MINUTE, TRUE));
-	PASSES(!(LONG)NT("NtDelayExecution")(FALSE, &minute));
+	PASSES(!NT("NtDelayExecution", FALSE, &minute));
 	GetSystemTimeAsFileTime((void *)&date), date -= minute.QuadPart;
-	PASSES(!(LONG)NT("NtDelayExecution")(FALSE, &date));
+	PASSES(!NT("NtDelayExecution", FALSE, &date));
 	PASSES(WaitForSingleObjectEx(GetCurrentProcess(), MINUTE, FALSE) == WAIT_TIMEOUT);
 	PASSES(WaitForMultipleObjects(1, &never, FALSE, MINUTE) == WAIT_TIMEOUT);
-	PASSES((LONG)NT("NtWaitForSingleObject")(GetCurrentProcess(), FALSE, &minute) == WAIT_TIMEOUT);
+	PASSES(NT("NtWaitForSingleObject", GetCurrentProcess(), FALSE, &minute) == WAIT_TIMEOUT);
 	CHECK(WaitForSingleObject(CreateThread(NULL, 0, work, NULL, 0, NULL), MINUTE) == WAIT_OBJECT_0);
 
 	// A signal ends a wait at once, and the clock stays.
@@ -95,7 +94,7 @@ static void waits(HANDLE never)
 	DWORD before = GetTickCount();
 	CHECK(!WaitForMultipleObjectsEx(1, &set, FALSE, MINUTE, FALSE) && !SignalObjectAndWait(set, set, MINUTE, FALSE));
 	CHECK(!MsgWaitForMultipleObjects(1, &set, FALSE, MINUTE, 0) && !MsgWaitForMultipleObjectsEx(1, &set, MINUTE, 0, 0));
-	CHECK(!(LONG)NT("NtWaitForMultipleObjects")(1, &set, 1, FALSE, &minute));
+	CHECK(!NT("NtWaitForMultipleObjects", 1, &set, 1, FALSE, &minute));
 	CHECK(select(0, NULL, NULL, NULL, &(struct timeval){60, 0}) == SOCKET_ERROR);
 	CHECK(GetTickCount() - before < MINUTE / 2);
 	InitializeCriticalSection(&section), EnterCriticalSection(&section), AcquireSRWLockExclusive(&lock);
@@ -116,7 +115,7 @@ static void timers(HANDLE event)
 	UINT_PTR id;
 	PASSES(SetWaitableTimer(timer, &minute, 0, NULL, NULL, FALSE) && !WaitForSingleObject(timer, INFINITE));
 	PASSES(SetWaitableTimerEx(timer, &minute, 0, NULL, NULL, NULL, 0) && !WaitForSingleObject(timer, INFINITE));
-	PASSES(!(LONG)NT("NtSetTimer")(timer, &minute, NULL, NULL, FALSE, 0, NULL) && !WaitForSingleObject(timer, INFINITE));
+	PASSES(!NT("NtSetTimer", timer, &minute, NULL, NULL, FALSE, 0, NULL) && !WaitForSingleObject(timer, INFINITE));
 	PASSES(CreateTimerQueueTimer(&queued, NULL, signal_event, event, MINUTE, 0, 0) && !WaitForSingleObject(event, INFINITE));
 	CHECK(CancelWaitableTimer(timer) && DeleteTimerQueueTimer(NULL, queued, INVALID_HANDLE_VALUE));
 	PASSES((id = timeSetEvent(MINUTE, 0, (LPTIMECALLBACK)event, 0, TIME_CALLBACK_EVENT_SET)) && !WaitForSingleObject(event, INFINITE));
