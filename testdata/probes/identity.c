@@ -52,9 +52,9 @@ static void locale(void)
 	CHECK((WORD)API("kernel32", "GetSystemDefaultUILanguage")() == 0x419);
 	CHECK((WORD)API("kernel32", "GetThreadUILanguage")() == 0x419);
 	CHECK((WORD)API("kernel32", "GetThreadLocale")() == 0x419);
-	NT("NtQueryDefaultLocale", TRUE, &id), CHECK(id == 0x419);
-	NT("NtQueryDefaultUILanguage", &id), CHECK(id == 0x419);
-	NT("NtQueryInstallUILanguage", &id), CHECK(id == 0x419);
+	API("ntdll", "NtQueryDefaultLocale")(TRUE, &id), CHECK(id == 0x419);
+	API("ntdll", "NtQueryDefaultUILanguage")(&id), CHECK(id == 0x419);
+	API("ntdll", "NtQueryInstallUILanguage")(&id), CHECK(id == 0x419);
 	SAYS_WIDE(GetUserDefaultLocaleName(wide, size) == 6, L"ru-RU");
 	FAILS(!GetSystemDefaultLocaleName(wide, 3), ERROR_INSUFFICIENT_BUFFER);
 	SAYS_WIDE(GetUserPreferredUILanguages(MUI_LANGUAGE_NAME, &count, wide, &size) && count == 1 && size == 7, L"ru-RU");
@@ -79,7 +79,7 @@ static void version(void)
 	CHECK(GetVersion() == (2600 << 16 | 0x105));
 	CHECK(GetVersionExA((void *)&a) && a.wServicePackMajor == 3 && !strcmp(a.szCSDVersion, "Service Pack 3"));
 	CHECK(GetVersionExW((void *)&w) && w.dwBuildNumber == 2600 && !NT("RtlGetVersion", &w) && w.dwMajorVersion == 5);
-	NT("RtlGetNtVersionNumbers", &size, NULL, NULL), CHECK(size == 5);
+	API("ntdll", "RtlGetNtVersionNumbers")(&size, NULL, NULL), CHECK(size == 5);
 	CHECK(VerifyVersionInfoA(&a, fields, at_least) && !NT("RtlVerifyVersionInfo", &w, fields, at_least));
 	w.dwMajorVersion = 6, w.dwMinorVersion = 0;
 	FAILS(!VerifyVersionInfoW(&w, fields, at_least), ERROR_OLD_WIN_VERSION);

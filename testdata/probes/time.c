@@ -24,22 +24,22 @@ static void agree(int minutes)
 	LONGLONG value, frequency, day[6];
 	SYSTEMTIME fields;
 	UPTIME(GetTickCount(), 1000), UPTIME(GetTickCount64(), 1000), UPTIME(timeGetTime(), 1000), UPTIME((DWORD)API("ntdll", "NtGetTickCount")(), 1000);
-	NT("NtQueryPerformanceCounter", &value, &frequency), UPTIME(value, frequency);
-	NT("RtlQueryPerformanceCounter", &value), UPTIME(value, frequency);
+	API("ntdll", "NtQueryPerformanceCounter")(&value, &frequency), UPTIME(value, frequency);
+	API("ntdll", "RtlQueryPerformanceCounter")(&value), UPTIME(value, frequency);
 	QueryPerformanceCounter((void *)&value), UPTIME(value, frequency);
 	const char *others[] = {"QueryInterruptTime", "QueryInterruptTimePrecise", "QueryUnbiasedInterruptTime", "QueryUnbiasedInterruptTimePrecise"};
 	for (int i = 0; i < 4; i++)
 		if (API("kernelbase", others[i]))
 			API("kernelbase", others[i])(&value), UPTIME(value, 10000000);
 	QueryUnbiasedInterruptTime((void *)&value), UPTIME(value, 10000000);
-	NT("RtlQueryUnbiasedInterruptTime", &value), UPTIME(value, 10000000);
+	API("ntdll", "RtlQueryUnbiasedInterruptTime")(&value), UPTIME(value, 10000000);
 	GetSystemTimeAsFileTime((void *)&value), DATE(value);
 	API("kernel32", "GetSystemTimePreciseAsFileTime")(&value), DATE(value);
-	NT("NtQuerySystemTime", &value), DATE(value);
+	API("ntdll", "NtQuerySystemTime")(&value), DATE(value);
 	DATE(((LONGLONG(WINAPI *)(void))(void *)API("ntdll", "RtlGetSystemTimePrecise"))());
 	GetSystemTime(&fields), SystemTimeToFileTime(&fields, (void *)&value), DATE(value);
 	GetLocalTime(&fields), SystemTimeToFileTime(&fields, (void *)&value), DATE(value - 180 * 600000000ll);
-	NT("NtQuerySystemInformation", 3, day, sizeof(day), NULL), DATE(day[1]), UPTIME(day[1] - day[0] + 50000000, 10000000);
+	API("ntdll", "NtQuerySystemInformation")(3, day, sizeof(day), NULL), DATE(day[1]), UPTIME(day[1] - day[0] + 50000000, 10000000);
 	const char *libraries[] = {"time", "_time32", "_time64"};
 	for (int i = 0; i < 3; i++)
 		READS(((int (*)(void *))(void *)API("msvcrt", libraries[i]))(NULL) - 1434369600);
