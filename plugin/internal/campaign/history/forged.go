@@ -167,6 +167,11 @@ func splitPath(path string) (folder, name string) {
 	return path[:i], path[i:]
 }
 
+// Lacks reports whether some run has found that the guest really lacks the subject.
+func (h *History) Lacks(subject string) bool {
+	return subject != "" && slices.ContainsFunc(h.Evidence(), func(r *Run) bool { return r.asked[askHash(missing, subject)] })
+}
+
 // Within reports whether path is parent, or lies under it.
 func Within(path, parent string) bool {
 	rest, ok := strings.CutPrefix(policy.Fold(path), policy.Fold(parent))

@@ -71,7 +71,7 @@ func (c *Case) advance(claim *Claim, left int) *history.Plan {
 			}
 		}
 	}
-	// A shorter edit is a nicety, so it gets only runs that no claim needs.
+	// A shorter rule is a nicety, so it gets only runs that no claim needs.
 	if !claim.Evasion && left > 2*c.Reserve() {
 		if plan, busy := c.shorten(claim); plan != nil || busy {
 			return plan

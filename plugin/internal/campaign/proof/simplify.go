@@ -51,12 +51,13 @@ func (c *Case) merge(claim *Claim) (plan *history.Plan, busy bool) {
 	return nil, false
 }
 
-// shorten returns a run in which an edit of a list has fewer items.
+// shorten returns a run in which a rule says less: an edit of a list has fewer
+// items, or something that was given data merely exists.
 func (c *Case) shorten(claim *Claim) (plan *history.Plan, busy bool) {
 	for i, id := range claim.Rules {
-		for _, edit := range shorterEdits(c.h.Rule(id)) {
+		for _, shorter := range append(shorterEdits(c.h.Rule(id)), c.withoutData(c.h.Rule(id))...) {
 			p := c.h.Policy(claim.Rules)
-			p.Rules[i] = edit
+			p.Rules[i] = shorter
 			if plan, busy := c.try(claim, p); plan != nil || busy {
 				return plan, busy
 			}
@@ -83,9 +84,23 @@ func shorterEdits(rule policy.Rule) (edits []policy.Rule) {
 	return edits
 }
 
+// withoutData returns the rule that only makes the subject exist, if it did not.
+func (c *Case) withoutData(rule policy.Rule) []policy.Rule {
+	family := catalog.FamilyNamed(rule.Family)
+	if family == nil || rule.Op != policy.Retarget || !c.h.Lacks(rule.Subject) {
+		return nil
+	}
+	bare := policy.Rule{Family: rule.Family, Subject: rule.Subject, Site: rule.Site, Op: policy.Succeed}
+	if family.Shape == catalog.Data {
+		bare.Family = "file"
+	}
+	return []policy.Rule{bare}
+}
+
+// items counts the values and list items that the rules name.
 func (c *Case) items(rules history.Rules) (n int) {
-	for _, id := range rules {
-		n += len(c.h.Rule(id).Add) + len(c.h.Rule(id).Remove)
+	for _, rule := range c.h.Policy(rules).Rules {
+		n += len(rule.Add) + len(rule.Remove) + min(len(rule.Value), 1)
 	}
 	return n
 }

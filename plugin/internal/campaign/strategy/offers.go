@@ -71,15 +71,16 @@ func (o *Offers) Warnings() []string {
 // has taken in. It fails only if the context ends.
 func (o *Offers) Learn(ctx context.Context, run *history.Run, trace *feedback.Trace) error {
 	rules := o.h.Policy(run.Applied).Rules
+	padding := paddingOf(rules)
 	siteWide := slices.DeleteFunc(rules, func(r policy.Rule) bool { return r.Subject != "" || r.Site == "" })
 	for _, q := range trace.Queries {
 		// No rule can answer a query that passes by the hooks. And with its own
 		// file changed, a script or an installer would be another sample.
 		name := q.Subject[strings.LastIndexAny(q.Subject, `\/`)+1:]
 		own := q.Real.Found && name != q.Subject && name != "" && strings.EqualFold(name, o.sample)
-		// Told that every name is taken, a sample asks about hundreds more.
+		// Told that every name is taken, or given a long list, a sample asks about hundreds more.
 		provoked := o.byEvent[o.h.EventOf(q.Query)] == nil &&
-			slices.ContainsFunc(siteWide, func(r policy.Rule) bool { return r.Matches(q.Query) })
+			(slices.ContainsFunc(siteWide, func(r policy.Rule) bool { return r.Matches(q.Query) }) || padding.names(q.Subject))
 		if !q.LogOnly && !own && !provoked {
 			o.learn(ctx, q)
 		}
@@ -88,6 +89,29 @@ func (o *Offers) Learn(ctx context.Context, run *history.Run, trace *feedback.Tr
 		return ctx.Err()
 	}
 	return nil
+}
+
+// padding has the items that rules add to a list for their number. The first
+// of each list is not among them: it stands for the others.
+type padding map[string]bool
+
+func paddingOf(rules []policy.Rule) padding {
+	const few = 3
+	items := padding{}
+	for _, rule := range rules {
+		if len(rule.Add) > few {
+			for _, item := range rule.Add[1:] {
+				items[policy.Fold(item)] = true
+			}
+		}
+	}
+	return items
+}
+
+// names reports whether the path leads through one of the items.
+func (p padding) names(path string) bool {
+	parts := strings.FieldsFunc(policy.Fold(path), func(r rune) bool { return r == '\\' || r == '/' })
+	return slices.ContainsFunc(parts, func(part string) bool { return p[part] })
 }
 
 func (o *Offers) learn(ctx context.Context, q feedback.Query) {

@@ -7,10 +7,10 @@ import (
 	"github.com/cape-multipath/multipath/plugin/internal/campaign/history"
 )
 
-// retry follows a search run that stalled or crashed with the rules that it
-// never got to, and no others but those that lead to their queries. Where
-// several rules can each stall a sample, blame alone would take many runs to
-// find a way past them all.
+// retry follows a search run that stalled, crashed or misled a system library
+// with the rules that it never got to, and no others but those that lead to
+// their queries. Where several rules can each stop a sample, blame alone would
+// take many runs to find a way past them all.
 func (s adaptive) retry() *history.Plan {
 	var last *history.Run
 	for _, run := range s.h.Runs() {
@@ -18,7 +18,7 @@ func (s adaptive) retry() *history.Plan {
 			last = run
 		}
 	}
-	if last == nil || !s.h.CutShort(last) {
+	if last == nil || !s.h.CutShort(last) && !s.misledLibrary(last) {
 		return nil
 	}
 	unreached := last.Rules
@@ -39,6 +39,15 @@ func (s adaptive) retry() *history.Plan {
 		}
 	}
 	return nil
+}
+
+// misledLibrary reports whether a rule changed what a library asks for its own
+// purposes. That mostly makes it fail the sample's call.
+func (s adaptive) misledLibrary(run *history.Run) bool {
+	rules := slices.DeleteFunc(s.h.Policy(run.Applied).Rules, history.IsLaunch)
+	return slices.ContainsFunc(s.offers.in(run), func(a *asked) bool {
+		return a.Indirect && slices.ContainsFunc(rules, func(rule policy.Rule) bool { return rule.Matches(a.Query) })
+	})
 }
 
 func answers(rule policy.Rule, a *asked) bool { return !a.Indirect && rule.Matches(a.Query) }

@@ -72,7 +72,8 @@ func New(name string, h *history.History, offers *Offers, options Options) (Stra
 	if options.Priors == nil {
 		options.Priors = builtInPriors()
 	}
-	return strategies[i].of(search{options, h, offers}), nil
+	s := search{options, h, offers}
+	return bounded{strategies[i].of(s), s}, nil
 }
 
 // rand returns the random source for the next run.
