@@ -15,7 +15,7 @@ var _ = section(Section{
 		},
 		{
 			Name: "idle", Shape: Number, Noun: "the time since the last input in seconds", Max: 86400, PerUnit: 1000,
-			Stock:  []Stock{{"0", "none"}, {"3600", "an hour"}},
+			Stock:  stock("0", "3600"),
 			Advice: "let CAPE's human module move the mouse, or set the option nohuman",
 		},
 	},

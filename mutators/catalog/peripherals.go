@@ -1,13 +1,16 @@
 package catalog
 
+// MAC is the family of a network adapter's address.
+const MAC = "mac"
+
 const changeDevice = "change the emulated device in the guest's definition"
 
 var _ = section(Section{
 	Name: "adapters and other devices",
 	Families: []Family{
 		{
-			Name: "mac", Shape: Text, Noun: "the MAC address", Max: 17,
-			Stock:  []Stock{{"D4:BE:D9:4F:1A:9C", "Dell"}, {"08:00:27:4F:1A:9C", "VirtualBox"}, {"00:0C:29:4F:1A:9C", "VMware"}},
+			Name: MAC, Shape: Text, Noun: "the MAC address", Max: 17,
+			Stock:  []Stock{{"D4:BE:D9:4F:1A:9C", "a Dell's"}, {"08:00:27:4F:1A:9C", "VirtualBox's"}, {"00:0C:29:4F:1A:9C", "VMware's"}},
 			Advice: "set the address in the guest's definition",
 		},
 		{

@@ -13,7 +13,7 @@ var _ = section(Section{
 		},
 		{
 			Name: "uptime", Shape: Number, Noun: "the uptime in seconds", Min: 1, Max: 400 * 86400, PerUnit: 1000,
-			Stock:  []Stock{{"864000", "10 days"}, {"60", "a minute"}},
+			Stock:  []Stock{{"864000", "864000 (10 days)"}, {"60", ""}},
 			Advice: "let the guest run for that long before taking the snapshot",
 		},
 		{

@@ -76,6 +76,7 @@ func TestInvalidRules(t *testing.T) {
 		`"temp" must be a full path`:    answer("start-folder", "temp"),
 		`"C:\a\.." must be a full path`: answer("start-folder", `C:\a\..`),
 		"no folder can be called":       answer("start-folder", `C:\a"b`),
+		"is not a MAC address":          answer("mac", "adapter"),
 		"is not bytes":                  data("4d5", Bytes),
 		`unknown type "dword"`:          data("1", "dword"),
 		"lone backslash":                data("C:\temp", Text),

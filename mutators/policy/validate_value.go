@@ -26,6 +26,8 @@ var (
 	brokenPath = regexp.MustCompile(`^[A-Za-z]:[\x08\f\n\r\t]`)
 	deviceName = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com[1-9]|lpt[1-9])(\.|$)`)
 	fullPath   = regexp.MustCompile(`^([A-Za-z]:[\\/]|%[^%]+%|/)`)
+	// Samples know a maker by the first bytes, so those may stand alone.
+	macAddress = regexp.MustCompile(`^[[:xdigit:]]{2}([-:. ]?[[:xdigit:]]{2}){0,5}[-:. ]?$`)
 )
 
 func (r Rule) holdsData(family *catalog.Family) bool {
@@ -120,6 +122,10 @@ func checkText(text string, family *catalog.Family) error {
 		return checkFileName(text)
 	case catalog.StartFolder:
 		return checkFolder(text)
+	case catalog.MAC:
+		if !macAddress.MatchString(text) {
+			return fmt.Errorf("%q is not a MAC address, or the start of one, such as 08:00:27", text)
+		}
 	}
 	return nil
 }
