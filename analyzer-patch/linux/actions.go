@@ -152,3 +152,26 @@ func (c *call) renameSelfAction() action {
 }
 
 func (c *call) memoryFileAction() action { return action{effect: catalog.Other, target: c.text(0)} }
+
+func (c *call) openAction() action {
+	flags, _ := c.opening()
+	files := c.files()
+	switch {
+	case files == nil || plumbing(files[0].path):
+		return action{}
+	case strings.HasPrefix(files[0].path, "/dev/input/event"):
+		return action{effect: catalog.Spy, target: "keyboard", failed: !exists(files[0].actual)}
+	case flags&(unix.O_ACCMODE|unix.O_CREAT|unix.O_TRUNC) == unix.O_RDONLY:
+		return action{}
+	}
+	f := files[0]
+	act := action{effect: catalog.FileWrite, target: f.path}
+	if exists(f.actual) {
+		act.failed = flags&unix.O_EXCL != 0 || unix.Access(f.actual, unix.W_OK) != nil
+	} else {
+		act.failed = flags&unix.O_CREAT == 0 || !canChangeEntry(f)
+	}
+	return act
+}
+
+func canChangeEntry(f *file) bool { return unix.Access(filepath.Dir(f.actual), unix.W_OK) == nil }

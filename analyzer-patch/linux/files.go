@@ -4,12 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/hex"
-	"path/filepath"
-	"runtime"
-	"slices"
-	"strings"
 	"unicode/utf8"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -72,13 +67,6 @@ func (c *call) open() reply {
 	}
 	_ = unix.SetNonblock(fd, flags&unix.O_NONBLOCK != 0) // cannot fail on an open descriptor
 	return gives(fd, flags)
-}
-
-// temporary reports whether a name may be one that mkstemp drew.
-func temporary(path string) bool {
-	name := filepath.Base(path)
-	tail := name[max(len(name)-6, 0):]
-	return len(tail) == 6 && !strings.ContainsAny(tail, "._-") && tail != strings.ToLower(tail)
 }
 
 // givesText answers an open with a file that holds text, and cannot be written.
@@ -201,83 +189,3 @@ func (c *call) execute() reply {
 	}
 	return r
 }
-
-// redirect makes a call in the sample's stead, if a path of it stands for another.
-func (c *call) redirect() reply {
-	files := c.files()
-	if !slices.ContainsFunc(files, (*file).redirected) {
-		return proceed
-	}
-	for _, f := range files {
-		if f.place != nil {
-			c.applied(f.place.rule)
-		}
-	}
-	if c.spec.refusal != 0 {
-		if !exists(files[0].actual) {
-			return fails(unix.ENOENT)
-		}
-		return fails(c.spec.refusal)
-	}
-
-	// Every pointer among the arguments must be replaced by one of ours.
-	var pinner runtime.Pinner
-	defer pinner.Unpin()
-	args := c.args
-	for i, argument := range c.spec.paths {
-		args[argument.name] = pin(&pinner, append([]byte(files[i].actual), 0))
-	}
-	var result []byte
-	buffer := c.spec.buffer
-	if buffer.at != 0 && args[buffer.at] != 0 {
-		result = make([]byte, unix.PathMax)
-		if buffer.input {
-			copy(result, c.memory.Read(args[buffer.at], buffer.size))
-		}
-		if args[buffer.at] = pin(&pinner, result); buffer.size == 0 {
-			args[buffer.at+1] = uint64(min(c.integer(buffer.at+1), len(result)))
-		}
-	}
-	n, err := systemCall(c.number, args)
-	if err != nil || result == nil || buffer.input {
-		return outcome(n, err)
-	}
-	return c.store(c.args[buffer.at], result[:cmp.Or(buffer.size, int(n))], returns(n))
-}
-
-// pin returns the address of data, which stays in place until the pinner lets go.
-func pin(pinner *runtime.Pinner, data []byte) uint64 {
-	pinner.Pin(&data[0])
-	return uint64(uintptr(unsafe.Pointer(&data[0])))
-}
-
-func systemCall(number int32, a [6]uint64) (int64, error) {
-	n, _, errno := unix.Syscall6(uintptr(number), uintptr(a[0]), uintptr(a[1]), uintptr(a[2]), uintptr(a[3]), uintptr(a[4]), uintptr(a[5]))
-	if errno != 0 {
-		return 0, errno
-	}
-	return int64(n), nil
-}
-
-func (c *call) openAction() action {
-	flags, _ := c.opening()
-	files := c.files()
-	switch {
-	case files == nil || plumbing(files[0].path):
-		return action{}
-	case strings.HasPrefix(files[0].path, "/dev/input/event"):
-		return action{effect: catalog.Spy, target: "keyboard", failed: !exists(files[0].actual)}
-	case flags&(unix.O_ACCMODE|unix.O_CREAT|unix.O_TRUNC) == unix.O_RDONLY:
-		return action{}
-	}
-	f := files[0]
-	act := action{effect: catalog.FileWrite, target: f.path}
-	if exists(f.actual) {
-		act.failed = flags&unix.O_EXCL != 0 || unix.Access(f.actual, unix.W_OK) != nil
-	} else {
-		act.failed = flags&unix.O_CREAT == 0 || !canChangeEntry(f)
-	}
-	return act
-}
-
-func canChangeEntry(f *file) bool { return unix.Access(filepath.Dir(f.actual), unix.W_OK) == nil }

@@ -223,3 +223,11 @@ func (c *call) handle() reply {
 	c.record(act, strategy)
 	return c.perturb(strategy)
 }
+
+// carryOut answers a call as the other rules have it.
+func (c *call) carryOut() reply {
+	if c.spec.answer == nil || c.trial.PerturbOnly && c.spec.need&(always|perturbing) == 0 {
+		return proceed
+	}
+	return c.spec.answer(c)
+}

@@ -7,10 +7,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/cape-multipath/multipath/analyzer-patch/linux/internal/site"
 	"github.com/cape-multipath/multipath/mutators/chameleon"
@@ -143,55 +140,4 @@ func (c *call) beginProgram() reply {
 		c.warn("the clocks that are read through the vDSO cannot be reached on this kernel")
 	}
 	return proceed
-}
-
-// A patch is a change to a call's argument in memory, made for that call alone.
-type patch struct {
-	memory          site.Memory
-	address         uint64
-	before, patched []byte
-}
-
-func (t *task) undoPatch() {
-	if p := t.patch; p != nil && bytes.Equal(p.memory.Read(p.address, len(p.patched)), p.patched) {
-		p.memory.Write(p.address, p.before)
-	}
-	t.patch = nil
-}
-
-// A status is the text of /proc/PID/status.
-type status string
-
-func readStatus(id int) status {
-	text, _ := os.ReadFile(procPath(id, "status"))
-	return status(text)
-}
-
-func (s status) field(name string) string {
-	_, rest, _ := strings.Cut("\n"+string(s), "\n"+name+":")
-	value, _, _ := strings.Cut(rest, "\n")
-	return strings.TrimSpace(value)
-}
-
-// number returns the first number of a field, or zero.
-func (s status) number(name string) int {
-	first, _, _ := strings.Cut(s.field(name), "\t")
-	n, _ := strconv.Atoi(first)
-	return n
-}
-
-// signalled reports whether a handler is waiting to run.
-func (s status) signalled() bool {
-	mask := func(name string) uint64 {
-		bits, _ := strconv.ParseUint(s.field(name), 16, 64)
-		return bits
-	}
-	return (mask("SigPnd")|mask("ShdPnd"))&^mask("SigBlk")&mask("SigCgt") != 0
-}
-
-func procPath(id int, name string) string { return fmt.Sprintf("/proc/%d/%s", id, name) }
-
-func exists(path string) bool {
-	var stat unix.Stat_t
-	return unix.Lstat(path, &stat) == nil
 }

@@ -95,9 +95,6 @@ func (c *call) transfer(fd int, strategy chameleon.Strategy, amount chameleon.Am
 	return c.store(first.Address, data, returns(n))
 }
 
-// refuseCopy makes cp and cat fall back to read and write, which can be perturbed.
-func (c *call) refuseCopy() reply { return fails(unix.ENOSYS) }
-
 // awaitInput returns false if the caller has a signal to handle first.
 func (c *call) awaitInput(fd int) bool {
 	flags, _ := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
