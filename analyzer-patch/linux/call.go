@@ -27,6 +27,8 @@ type call struct {
 
 func (c *call) send(r reply) { c.listener.send(c.id, r) }
 
+func (c *call) waiting() bool { return c.listener.waiting(c.id) }
+
 // integer returns an argument of C's type int.
 func (c *call) integer(i int) int { return int(int32(c.args[i])) }
 
@@ -59,7 +61,7 @@ func (c *call) space() *site.Process {
 
 func (c *call) place() site.Place {
 	if c.placed == nil {
-		place := c.space().Locate(int(c.tid), c.ip)
+		place := c.space().Locate(int(c.tid), c.ip, c.waiting)
 		if place.Resume == 0 && place.Site != site.Script && c.task.origin.Site != "" {
 			place.Site = c.task.origin.Site
 		}
@@ -106,5 +108,5 @@ const patience = 20 * time.Millisecond
 
 // disturbed reports whether a held call should be let go.
 func (c *call) disturbed() bool {
-	return !c.listener.waiting(c.id) || readStatus(int(c.tid)).signalled()
+	return !c.waiting() || readStatus(int(c.tid)).signalled()
 }

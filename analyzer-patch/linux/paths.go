@@ -1,15 +1,11 @@
 package supervisor
 
 import (
-	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -125,33 +121,4 @@ func (c *call) arrangeAtSite(at location) {
 // realAnswer says whether the machine had the file.
 func (f *file) realAnswer() policy.Answer {
 	return policy.Answer{Found: (f.place == nil || !f.place.made) && exists(f.real)}
-}
-
-// openRegular never opens a device or a pipe, where opening has effects.
-func openRegular(path string) (*os.File, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() || path == "/proc/kmsg" {
-		return nil, fs.ErrInvalid
-	}
-	return os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
-}
-
-// head returns the start of a regular file, and nil for anything else.
-func head(path string, limit int64) []byte {
-	file, err := openRegular(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	_ = file.SetReadDeadline(time.Now().Add(patience)) // only some files of the kernel's can wait
-	data, _ := io.ReadAll(io.LimitReader(file, limit))
-	return data
-}
-
-func exists(path string) bool {
-	var stat unix.Stat_t
-	return unix.Lstat(path, &stat) == nil
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // A status is the text of /proc/PID/status.
@@ -35,6 +36,12 @@ func (s status) signalled() bool {
 		return bits
 	}
 	return (mask("SigPnd")|mask("ShdPnd"))&^mask("SigBlk")&mask("SigCgt") != 0
+}
+
+func waitedForCPU(schedstat string) time.Duration {
+	var ran, waited time.Duration
+	_, _ = fmt.Sscan(string(head(schedstat, 64)), &ran, &waited) // the thread may have gone
+	return waited
 }
 
 func procPath(id int, name string) string { return fmt.Sprintf("/proc/%d/%s", id, name) }

@@ -2,9 +2,9 @@ package supervisor
 
 import (
 	"bytes"
-	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -96,15 +96,17 @@ func (ts *tasks) claim(tid, parent int) *task {
 }
 
 // starved returns the longest that a living task has waited for a CPU, which at
-// the lowest priority on a busy machine is most of its life.
-func (ts *tasks) starved() (longest time.Duration) {
+// the lowest priority on a busy machine is most of its life. The supervisor's
+// waits hold up every task, and are added.
+func (ts *tasks) starved() (total time.Duration) {
 	for id := range ts.byID {
-		var ran, waited time.Duration
-		if _, err := fmt.Sscan(string(head(procPath(id, "schedstat"), 64)), &ran, &waited); err == nil {
-			longest = max(longest, waited)
-		}
+		total = max(total, waitedForCPU(procPath(id, "schedstat")))
 	}
-	return longest
+	own, _ := filepath.Glob("/proc/self/task/*/schedstat") // fails only for a malformed pattern
+	for _, path := range own {
+		total += waitedForCPU(path)
+	}
+	return total
 }
 
 func (t *task) child(origin site.Place) *task {
@@ -136,7 +138,7 @@ func (c *call) beginProgram() reply {
 	if c.trial.PerturbOnly {
 		return proceed
 	}
-	if err := c.space().DivertClocks(); err != nil && c.listener.waiting(c.id) {
+	if err := c.space().DivertClocks(); err != nil && c.waiting() {
 		c.warn("the clocks that are read through the vDSO cannot be reached on this kernel")
 	}
 	return proceed

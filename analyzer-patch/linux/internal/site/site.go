@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"hash/fnv"
 	"os"
-	"runtime"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/cape-multipath/multipath/mutators/policy"
 )
@@ -33,15 +34,15 @@ type Place struct {
 }
 
 // Locate returns the first frame in the sample's own code, for a thread that
-// waits in a system call at ip.
-func (p *Process) Locate(tid int, ip uint64) Place {
+// is in a system call at ip for as long as waiting says so.
+func (p *Process) Locate(tid int, ip uint64, waiting func() bool) Place {
 	if p.Installed() {
 		return Place{Site: Script}
 	}
 	if p.own(ip) {
 		return Place{p.name(ip), ip}
 	}
-	sp, ok := stackPointer(tid)
+	sp, ok := stackPointer(tid, waiting)
 	if !ok {
 		return Place{Site: p.name(ip)}
 	}
@@ -150,19 +151,22 @@ func (p *Process) name(address uint64) policy.Site {
 	return policy.Site(fmt.Sprintf("code-%08x", hash.Sum32()))
 }
 
-func stackPointer(tid int) (uint64, bool) {
+func stackPointer(tid int, waiting func() bool) (uint64, bool) {
 	// The kernel tells of a call just before its thread goes to sleep, and
-	// until then the file says only "running".
-	for range 10_000 {
+	// until then the file says only "running". On a busy machine that can take
+	// any time, and the thread may need this very CPU.
+	for {
 		text, err := os.ReadFile(fmt.Sprintf("/proc/%d/syscall", tid))
 		if err != nil {
-			break
+			return 0, false
 		}
 		if fields := strings.Fields(string(text)); len(fields) > 2 {
 			sp, err := strconv.ParseUint(fields[len(fields)-2], 0, 64)
 			return sp, err == nil
 		}
-		runtime.Gosched()
+		if !waiting() {
+			return 0, false
+		}
+		_ = unix.Nanosleep(&unix.Timespec{Nsec: 1000}, nil) // time.Sleep would take a millisecond
 	}
-	return 0, false
 }
