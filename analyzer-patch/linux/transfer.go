@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"encoding/binary"
+	"errors"
 	"runtime"
 
 	"golang.org/x/sys/unix"
@@ -80,6 +81,9 @@ func (c *call) transfer(fd int, strategy chameleon.Strategy, amount chameleon.Am
 		args[4], args[5] = pin(&pinner, sender), pin(&pinner, senderSize)
 	}
 	n, err := systemCall(c.spec.flatForm, args)
+	if errors.Is(err, unix.EPIPE) && (c.number != unix.SYS_SENDTO || c.integer(3)&unix.MSG_NOSIGNAL == 0) {
+		_ = unix.Tgkill(c.task.pid, int(c.tid), unix.SIGPIPE) // the kernel sent it to the supervisor
+	}
 	if err != nil || !incoming {
 		return outcome(n, err)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -30,6 +31,12 @@ func TestStrategies(t *testing.T) {
 	assert.InDelta(t, 128, with("length").written, 127)
 	assert.InDelta(t, 6, with("bytes").changed, 2)
 	assert.InDelta(t, 223.5, with("offset").read, 31.5)
+}
+
+func TestAShortenedWriteStillBreaksThePipe(t *testing.T) {
+	t.Parallel()
+	trace := shell(t, "(yes; echo $? >status) | true; exit $(($(cat status) - 128))", pinned("pipe", "length"))
+	assert.EqualValues(t, syscall.SIGPIPE, trace.ExitCode)
 }
 
 func TestConnectionsGoToTheHoneypotOnly(t *testing.T) {
