@@ -2,9 +2,12 @@ package supervisor
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/cape-multipath/multipath/mutators/catalog"
 )
 
 func (c *call) askCPUs() (int, bool) {
@@ -40,7 +43,35 @@ func (c *call) renderCPURange(text string) string {
 	}
 }
 
+var (
+	cpuModel = regexp.MustCompile(`(?m)^model name\t: (.*)`)
+	cpuFlags = regexp.MustCompile(`(?m)^flags\t+:.*`)
+)
+
+// renderCPUKind changes what the kernel has learnt from cpuid, though not the instruction.
+func (c *call) renderCPUKind(text string) string {
+	if model := cpuModel.FindStringSubmatch(text); model != nil {
+		if told, forced := c.askText(catalog.CPUBrand, model[1]); forced {
+			text = cpuModel.ReplaceAllLiteralString(text, "model name\t: "+told)
+		}
+	}
+	const flag = " hypervisor"
+	var truth uint64
+	if strings.Contains(cpuFlags.FindString(text), flag) {
+		truth = 1
+	}
+	switch told, _ := c.askNumber(catalog.Hypervisor, truth); told {
+	case truth:
+		return text
+	case 0:
+		return strings.ReplaceAll(text, flag, "")
+	default:
+		return cpuFlags.ReplaceAllString(text, "$0"+flag)
+	}
+}
+
 func (c *call) renderCPUs(text string) string {
+	text = c.renderCPUKind(text)
 	count, forced := c.askCPUs()
 	if !forced {
 		return text

@@ -42,6 +42,8 @@ func TestRulesAreSound(t *testing.T) {
 		"root":             {"id -u; id -g; whoami; grep Uid /proc/self/status", "0 0 root Uid: 0 0 0 0", []policy.Rule{is("user-id", "0")}},
 		"user":             {"whoami; echo $USER", "ann ann", []policy.Rule{is("user", "ann")}},
 		"cpus":             {"nproc; getconf _NPROCESSORS_ONLN; grep -c ^processor /proc/cpuinfo", "33 33 33", []policy.Rule{is("cpus", "33")}},
+		"bare metal":       {"grep -c hypervisor /proc/cpuinfo; grep 'model name' /proc/cpuinfo | uniq", "0 model name : Xeon", []policy.Rule{is(catalog.Hypervisor, "0"), is(catalog.CPUBrand, "Xeon")}},
+		"hypervisor":       {"grep -c '^flags.* hypervisor' /proc/cpuinfo", "3", []policy.Rule{is(catalog.Hypervisor, "1"), is("cpus", "3")}},
 		"memory":           {"getconf _PHYS_PAGES; grep MemTotal /proc/meminfo", "524288 MemTotal: 2097152 kB", []policy.Rule{is("memory", "2048")}},
 		"date":             {"date -u +%F; sleep 86400; date -u +%F", "2017-07-14 2017-07-15", []policy.Rule{is("date", "1500000000"), {Family: "delay", Op: policy.Time, Value: "0"}}},
 		"uptime":           {"cut -c1-4 /proc/uptime", "8640", []policy.Rule{is("uptime", "864000")}},
