@@ -123,6 +123,9 @@ func (c *call) startAction() action {
 		word, _ := c.memory.String(address, maxLine-size)
 		line, size = append(line, word), size+len(word)
 	}
+	if c.startsInterpreter(line) {
+		return action{}
+	}
 	// A rule's subject, which may have to name this target, holds no control character.
 	act.target = strings.Join(strings.Fields(strings.Join(line, " ")), " ")
 	return act

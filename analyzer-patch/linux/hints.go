@@ -99,13 +99,7 @@ func (s *supervisor) variables() []site.Reference {
 			}
 		}
 	}
-	for _, match := range variableRead.FindAllSubmatch(s.scriptText(), maxScriptSubjects) {
-		v := site.Reference{Site: site.Script, Text: string(match[1])}
-		if !slices.Contains(found, v) && !bytes.Contains(s.scriptText(), []byte(v.Text+"=")) {
-			found = append(found, v)
-		}
-	}
-	return found
+	return append(found, s.scriptVariables()...)
 }
 
 // wantsFolder guesses whether the sample goes on to test that a path is a folder.

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -12,13 +13,16 @@ func plumbing(path string) bool {
 		"/dev/fd/", "/dev/tty", "/dev/pts/", "/proc/self/exe", "/proc/self/fd", "/proc/self/task")
 }
 
+// pythonHome matches the paths by which Python finds its own library, and those in it.
+var pythonHome = regexp.MustCompile(`/lib(64)?/python|^/usr/lib$|(/pyvenv\.cfg|\._pth|/pybuilddir\.txt|/Modules/Setup\.local)$`)
+
 // housekeeping reports whether only libraries and interpreters read a path. A
 // rule on one breaks programs far more often than it opens a gate.
 func housekeeping(path string) bool {
-	return hasAnyPrefix(path, "/usr/lib/locale", "/usr/share/locale", "/usr/lib/x86_64-linux-gnu/gconv", "/usr/share/zoneinfo",
+	return pythonHome.MatchString(path) || hasAnyPrefix(path, "/usr/lib/locale", "/usr/share/locale", "/usr/lib/x86_64-linux-gnu/gconv", "/usr/share/zoneinfo",
 		"/usr/share/terminfo", "/lib/terminfo", "/etc/terminfo", "/etc/nsswitch.conf", "/etc/host.conf", "/etc/gai.conf",
 		"/sys/kernel/mm/", "/sys/devices/system/node", "/proc/sys/vm/", "/proc/sys/kernel/ngroups_max",
-		"/proc/sys/kernel/pid_max", "/usr/lib/python", "/usr/local/lib/python", "/usr/bin/lib/python", "/usr/share/perl",
+		"/proc/sys/kernel/pid_max", "/usr/share/perl",
 		"/usr/lib/x86_64-linux-gnu/perl", "/etc/perl")
 }
 

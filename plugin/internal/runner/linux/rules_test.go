@@ -2,14 +2,18 @@ package linux
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cape-multipath/multipath/feedback"
 	"github.com/cape-multipath/multipath/mutators/catalog"
 	"github.com/cape-multipath/multipath/mutators/policy"
+	"github.com/cape-multipath/multipath/plugin/internal/runner"
+	"github.com/cape-multipath/multipath/plugin/internal/testkit"
 )
 
 // Debian's own programs must all see one machine. /usr and /sys are read-only
@@ -78,6 +82,38 @@ func TestQueriesKeepTheRealAnswer(t *testing.T) {
 	trace = shell(t, "command -v id && cat /dev/null")
 	assert.Len(t, queries(trace, "file", "/usr/bin/id"), 1)
 	assert.Empty(t, queries(trace, "file", "/usr/bin/cat"))
+}
+
+func TestScriptsShowOnlyTheirOwnQueries(t *testing.T) {
+	t.Parallel()
+	script := func(text string) *feedback.Trace {
+		return run(t, newRunner(t, runner.Sample{Name: "a", Data: []byte(text)}))
+	}
+	trace := script("#!/usr/bin/env bash\n[[ $EUID = 0 && $STAGE = live ]]")
+	assert.Empty(t, queries(trace, "variable", "EUID"))
+	assert.Len(t, queries(trace, "variable", "STAGE"), 1)
+	assert.Empty(t, deeds(trace), "reaching the interpreter is no action")
+
+	testkit.Need(t, "/usr/bin/python3")
+	trace = script(`#!/usr/bin/python3
+import os, sys
+count = os.cpu_count()
+print("--install" in sys.argv, os.path.exists("/srv/a"))
+print(os.environ.get("STAGE") == "live")
+print()
+print()
+print()
+if count > 40: pass
+`)
+	for _, q := range trace.Queries {
+		assert.False(t, q.Family == "file" && !q.Indirect && q.Subject != "/srv/a", "Python's own start asks about %s", q.Subject)
+	}
+	for hint, found := range map[policy.Value][]feedback.Query{
+		"40": queries(trace, "cpus", ""), "--install": queries(trace, catalog.Arguments, ""), "live": queries(trace, "variable", "STAGE"),
+	} {
+		require.NotEmpty(t, found, hint)
+		assert.True(t, slices.ContainsFunc(found[0].Hints, func(h policy.Hint) bool { return h.Value == hint }), "%s in %v", hint, found[0].Hints)
+	}
 }
 
 func TestClocksMoveTogether(t *testing.T) {
