@@ -74,6 +74,9 @@ func (job Job) spec() (confine.Spec, error) {
 	if err != nil {
 		return spec, fmt.Errorf("cannot start %s: %w", job.Command[0], errors.Unwrap(err))
 	}
+	if !strings.Contains(job.Command[0], "/") { // The confinement has a PATH of its own.
+		spec.Command[0] = program
+	}
 	if chameleon.Listed(program, []string{job.Dir, "/usr", "/bin", "/sbin", "/lib", "/etc", "/opt"}) {
 		return spec, nil
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -82,6 +83,21 @@ func differ(a, b *linux.Run) map[string]bool {
 }
 
 const maxNamed = 10
+
+// dropRandomNames leaves out the perturbed run's files in each folder where
+// the two undisturbed runs, too, wrote files of different names.
+func dropRandomNames(differences map[string]bool, control, again map[string]string) {
+	random := map[string]bool{}
+	for path := range again {
+		if _, both := control[path]; !both {
+			random[filepath.Dir(path)] = true
+		}
+	}
+	maps.DeleteFunc(differences, func(path string, _ bool) bool {
+		_, known := control[path]
+		return filepath.IsAbs(path) && !known && random[filepath.Dir(path)]
+	})
+}
 
 func (r *Result) discount(differences, noise map[string]bool) {
 	for i, aspect := range slices.Sorted(maps.Keys(noise)) {

@@ -69,6 +69,7 @@ func (c *Control) Perturb(ctx context.Context, random policy.Random) (*Result, e
 				return nil, err
 			}
 		}
+		dropRandomNames(differences, c.run.Summary.Files, c.again.Summary.Files)
 		r.discount(differences, differ(c.run, c.again))
 	}
 	r.judge(c.run, run, differences)

@@ -85,6 +85,14 @@ func TestOutputThatAlwaysDiffersIsNotBlamed(t *testing.T) {
 	assert.Contains(t, result.Warnings[0], "the output differs between undisturbed runs")
 }
 
+func TestFilesWithRandomNamesAreNotBlamed(t *testing.T) {
+	t.Parallel()
+	job := newJob(t, "dash", "-c", "read a <data; mktemp -p /var/tmp")
+	result := perturb(t, job, policy.Random{Threshold: 1, Intrusive: true, Protect: []string{"pipe", "/usr", "/etc", "/var"}})
+	assert.Positive(t, result.Perturbed)
+	assert.Equal(t, Succeeded, result.Outcome, result.Reasons)
+}
+
 func TestRatesMatchTheThreshold(t *testing.T) {
 	t.Parallel()
 	// dd gives up at an error, but not at a silenced or short write.
@@ -110,6 +118,13 @@ func TestProgramFromAnotherFolder(t *testing.T) {
 	require.NoError(t, os.WriteFile(program, []byte("#!/bin/sh\nls ${0%/*}\n"), 0o700))
 	require.NoError(t, os.WriteFile(program+".private", nil, 0o600))
 	assert.Equal(t, "program\n", perturb(t, newJob(t, program), policy.Random{}).Run.Stdout)
+}
+
+func TestProgramOnTheUsersPathAlone(t *testing.T) {
+	job := newJob(t, "program")
+	require.NoError(t, os.WriteFile(filepath.Join(job.Dir, "program"), []byte("#!/bin/sh\necho found\n"), 0o700))
+	t.Setenv("PATH", job.Dir+":"+os.Getenv("PATH"))
+	assert.Equal(t, "found\n", perturb(t, job, policy.Random{}).Run.Stdout)
 }
 
 func TestCommandsThatCannotBeCompared(t *testing.T) {
