@@ -10,10 +10,10 @@ import (
 	"slices"
 )
 
-// Limit is the most that is read. CAPE's own default for a sample is 30 MB.
-const Limit = 256 << 20
+// limit is the most that is read. CAPE's own default for a sample is 30 MB.
+const limit = 256 << 20
 
-var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", Limit>>20)
+var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", limit>>20)
 
 // ReadFile reads a regular file or a pipe. It refuses a device, and a file that
 // is too large, without reading them.
@@ -24,7 +24,7 @@ func ReadFile(path string) ([]byte, error) {
 		return nil, err
 	case info.Mode()&fs.ModeDevice != 0 && path != os.DevNull:
 		return nil, fmt.Errorf("%s is a device, and no file", path)
-	case info.Size() > Limit:
+	case info.Size() > limit:
 		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
 	}
 	file, err := os.Open(path)
@@ -44,13 +44,13 @@ func ReadFile(path string) ([]byte, error) {
 func Read(r io.Reader) ([]byte, error) {
 	const chunkSize = 1 << 20
 	var chunks [][]byte
-	for size := 0; size <= Limit; {
+	for size := 0; size <= limit; {
 		chunk := make([]byte, chunkSize)
 		n, err := io.ReadFull(r, chunk)
 		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 			return nil, err
 		}
-		if chunks, size = append(chunks, chunk[:n]), size+n; n < chunkSize && size <= Limit {
+		if chunks, size = append(chunks, chunk[:n]), size+n; n < chunkSize && size <= limit {
 			return slices.Concat(chunks...), nil
 		}
 	}

@@ -26,7 +26,7 @@ func TestReadsWhole(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	large := filepath.Join(t.TempDir(), "large")
 	require.NoError(t, os.WriteFile(large, nil, 0o600))
-	require.NoError(t, os.Truncate(large, Limit+1))
+	require.NoError(t, os.Truncate(large, limit+1))
 	for path, cause := range map[string]string{
 		large: "large: it is larger than the limit of 256 MiB", "/dev/zero": "is a device", "/usr": "is a directory", "/none": "no such file",
 	} {
@@ -37,6 +37,6 @@ func TestRefusals(t *testing.T) {
 	zeros, err := os.Open("/dev/zero")
 	require.NoError(t, err)
 	defer zeros.Close()
-	_, err = Read(io.LimitReader(zeros, Limit+1))
+	_, err = Read(io.LimitReader(zeros, limit+1))
 	assert.ErrorIs(t, err, errTooLarge)
 }
