@@ -21,26 +21,19 @@ QUESTION(date, "date")
     say_number(answer, (ticks(now) / TICKS_PER_SECOND - year_1970) / DAY * DAY);
 }
 
-static volatile bool started, woken;
+/* The low part of KUSER_SHARED_DATA.InterruptTime, which does not go along with a skipped delay. */
+static DWORD real_uptime(void) { return *(volatile DWORD *)0x7ffe0008; }
 
-static DWORD WINAPI sleep_long(void *unused)
-{
-    (void)unused;
-    started = true;
-    Sleep(10 * 60 * 1000);
-    woken = true;
-    return 0;
-}
-
-/* Every clock and wait goes along with a skipped delay, so only work done can measure it. */
+/* A busy machine can stretch a shortened delay, so it is tried again for as long as the clock says that it was one. */
 QUESTION(delay, "delay")
 {
-    if (!CloseHandle(CreateThread(NULL, 0, sleep_long, NULL, 0, NULL)))
-        return;
-    while (!started)
-        SwitchToThread();
-    for (unsigned spins = 0; spins < 1u << 29 && !woken; spins++)
-        if (spins % (1 << 20) == 0)
-            SwitchToThread();
-    say_whether(answer, woken);
+    enum { ASKED_MS = 3000, TRIES = 20 };
+    DWORD real_ms, shown_ms, tries = 0;
+    do {
+        const DWORD shown = GetTickCount(), real = real_uptime();
+        SleepEx(ASKED_MS, TRUE);
+        real_ms = (real_uptime() - real) / (TICKS_PER_SECOND / 1000);
+        shown_ms = GetTickCount() - shown;
+    } while (real_ms >= ASKED_MS / 2 && shown_ms > real_ms + ASKED_MS / 2 && ++tries < TRIES);
+    say_whether(answer, real_ms < ASKED_MS / 2);
 }

@@ -75,7 +75,7 @@ var _ = section(Section{
 		{DLLs: kernel, Names: "GetDiskFreeSpaceEx*/4", Family: "disk", Handler: "disk_space_ex"},
 		{DLLs: kernel, Names: "GetVolumeInformation*/8 GetVolumeInformationByHandleW/8", Family: "volume-serial", Handler: "disk_serial", Flags: Direct},
 		{DLLs: ntdll, Names: "NtDeviceIoControlFile/10", Family: "control", Handler: "device_control", Flags: Direct},
-		{DLLs: kernel, Names: "DeviceIoControl/8", Family: "control", Flags: Wraps | Direct},
+		{DLLs: kernel, Names: "DeviceIoControl/8", Family: "control", Handler: "device_request", Flags: Wraps | Direct},
 
 		{DLLs: kernel, Names: "GetSystemFirmwareTable/4", Family: "firmware", Flags: Wraps},
 		{DLLs: kernel, Names: "EnumSystemFirmwareTables/3", Flags: Wraps},

@@ -87,7 +87,8 @@ static void input(void)
 	CHECK(GetCursorPos(&first) && GetPhysicalCursorPos(&second) && GetCursorInfo(&third));
 	CHECK(second.x - first.x == 17 && third.ptScreenPos.x - second.x == 17);
 	CHECK(GetAsyncKeyState(VK_LBUTTON) < 0 && GetKeyState(VK_LBUTTON) >= 0 && GetKeyboardState((BYTE *)buffer));
-	CHECK(GetLastInputInfo(&last) && (GetTickCount() - last.dwTime) / 10000 == 3);
+	const DWORD before = GetTickCount();
+	CHECK(GetLastInputInfo(&last) && (LONG)(before - last.dwTime) < 31000 && GetTickCount() - last.dwTime > 29000);
 }
 
 int main(void)

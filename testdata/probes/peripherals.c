@@ -37,23 +37,33 @@ static void names(void)
 	CHECK(!wcscmp(wide, L"VBOX HARDDISK"));
 }
 
-static void objects(void)
+static UNICODE_STRING entries[4096];
+
+static ULONG count_singly(HANDLE directory)
 {
-	static UNICODE_STRING entries[4096];
-	HANDLE directory;
-	UNICODE_STRING name;
-	OBJECT_ATTRIBUTES attributes = {.Length = sizeof attributes, .ObjectName = &name};
-	ULONG place = 0, singly = 0, at_once = 0, added = 0;
-	RtlInitUnicodeString(&name, L"\\??");
-	CHECK(!NT("NtOpenDirectoryObject", &directory, 1, &attributes));
-	for (; !NT("NtQueryDirectoryObject", directory, entries, 1024, TRUE, FALSE, &place, NULL); singly++) {
+	ULONG place = 0, count = 0, added = 0;
+	for (; !NT("NtQueryDirectoryObject", directory, entries, 1024, TRUE, FALSE, &place, NULL); count++) {
 		CHECK(wcscmp(entries->Buffer, L"NUL"));
 		added += !wcscmp(entries->Buffer, L"VBoxGuest");
 	}
+	CHECK(added == 1);
+	return count;
+}
+
+static void objects(void)
+{
+	HANDLE directory;
+	UNICODE_STRING name;
+	OBJECT_ATTRIBUTES attributes = {.Length = sizeof attributes, .ObjectName = &name};
+	ULONG place, at_once = 0;
+	RtlInitUnicodeString(&name, L"\\??");
+	CHECK(!NT("NtOpenDirectoryObject", &directory, 1, &attributes));
+	// Drivers that are still starting may add to the directory.
+	const ULONG before = count_singly(directory);
 	CHECK(!NT("NtQueryDirectoryObject", directory, entries, sizeof entries, FALSE, TRUE, &place, NULL));
 	while (entries[2 * at_once].Length)
 		at_once++;
-	CHECK(added == 1 && singly > 1 && singly == at_once);
+	CHECK(before > 1 && before <= at_once && at_once <= count_singly(directory));
 }
 
 int main(void)

@@ -5,20 +5,51 @@
 
 #define MINUTE 60000
 
+// The machine may pause at any point, so each upper bound allows for the time that really passed.
+// That is read from KUSER_SHARED_DATA, which no hook reaches.
+#define REAL_UPTIME (*(volatile DWORD *)0x7ffe0008)
+#define REAL_DATE (*(volatile LONGLONG *)0x7ffe0014)
+
+typedef struct {
+	DWORD real, shown;
+} Moment;
+
+static Moment now(void)
+{
+	const DWORD real = REAL_UPTIME;
+	return (Moment){real, GetTickCount()};
+}
+
+// These three are in milliseconds.
+static LONG real_since(Moment then) { return (REAL_UPTIME - then.real) / 10000; }
+static LONG shown_since(Moment then) { return GetTickCount() - then.shown; }
+
+static LONG skipped_since(Moment then)
+{
+	const LONG shown = shown_since(then);
+	return shown - real_since(then);
+}
+
 // PASSES checks that a call gives that result, and takes a minute by the clock.
-#define PASSES(result)                                              \
-	do {                                                        \
-		ULONGLONG before = GetTickCount64();                \
-		CHECK(result);                                      \
-		CHECK((GetTickCount64() - before + 100) / MINUTE == 1); \
-	} while (0)
+#define PASSES(result) do { \
+	const Moment before = now(); \
+	CHECK(result); \
+	CHECK(shown_since(before) > MINUTE - 100 && skipped_since(before) < MINUTE + 5000); \
+} while (0)
 
 static LARGE_INTEGER minute = {.QuadPart = -MINUTE * 10000ll};
 
-// Each source, in seconds from the policy's value, must read that many minutes.
+static BOOL is_within_age(LONGLONG seconds)
+{
+	LONGLONG times[4];
+	return !NT("NtQueryInformationProcess", GetCurrentProcess(), 4, times, (ULONG)sizeof times, NULL) && seconds >= -1 &&
+	       seconds <= (REAL_DATE - *times) / 10000000 + 5;
+}
+
+// Each source, in seconds from the policy's value, must read that many minutes and the process's age.
 static void agree(int minutes)
 {
-#define READS(seconds) CHECK(((LONGLONG)(seconds) + 1) / 60 == minutes)
+#define READS(seconds) CHECK(is_within_age((LONGLONG)(seconds) - 60 * minutes))
 #define UPTIME(reading, unit) READS((reading) / (unit) - 864000)
 #define DATE(time) READS((time) / 10000000 - 11644473600 - 1434369600)
 	LONGLONG value, frequency, day[6];
@@ -39,7 +70,7 @@ static void agree(int minutes)
 	DATE(((LONGLONG(WINAPI *)(void))(void *)API("ntdll", "RtlGetSystemTimePrecise"))());
 	GetSystemTime(&fields), SystemTimeToFileTime(&fields, (void *)&value), DATE(value);
 	GetLocalTime(&fields), SystemTimeToFileTime(&fields, (void *)&value), DATE(value - 180 * 600000000ll);
-	API("ntdll", "NtQuerySystemInformation")(3, day, sizeof(day), NULL), DATE(day[1]), UPTIME(day[1] - day[0] + 50000000, 10000000);
+	API("ntdll", "NtQuerySystemInformation")(3, day, sizeof(day), NULL), DATE(day[1]), UPTIME(day[1] - day[0], 10000000);
 	const char *libraries[] = {"time", "_time32", "_time64"};
 	for (int i = 0; i < 3; i++)
 		READS(((int (*)(void *))(void *)API("msvcrt", libraries[i]))(NULL) - 1434369600);
@@ -82,21 +113,23 @@ static void waits(HANDLE never)
 	LONGLONG date;
 	PASSES(!SleepEx(MINUTE, TRUE));
 	PASSES(!NT("NtDelayExecution", FALSE, &minute));
-	GetSystemTimeAsFileTime((void *)&date), date -= minute.QuadPart;
-	PASSES(!NT("NtDelayExecution", FALSE, &date));
+	PASSES((GetSystemTimeAsFileTime((void *)&date), date -= minute.QuadPart, !NT("NtDelayExecution", FALSE, &date)));
 	PASSES(WaitForSingleObjectEx(GetCurrentProcess(), MINUTE, FALSE) == WAIT_TIMEOUT);
 	PASSES(WaitForMultipleObjects(1, &never, FALSE, MINUTE) == WAIT_TIMEOUT);
 	PASSES(NT("NtWaitForSingleObject", GetCurrentProcess(), FALSE, &minute) == WAIT_TIMEOUT);
-	CHECK(WaitForSingleObject(CreateThread(NULL, 0, work, NULL, 0, NULL), MINUTE) == WAIT_OBJECT_0);
+
+	// A thread is given some real seconds in which to end.
+	Moment before = now();
+	CHECK(WaitForSingleObject(CreateThread(NULL, 0, work, NULL, 0, NULL), MINUTE) == WAIT_OBJECT_0 || real_since(before) > 7000);
 
 	// A signal ends a wait at once, and the clock stays.
 	HANDLE set = CreateEventA(NULL, TRUE, TRUE, NULL);
-	DWORD before = GetTickCount();
+	before = now();
 	CHECK(!WaitForMultipleObjectsEx(1, &set, FALSE, MINUTE, FALSE) && !SignalObjectAndWait(set, set, MINUTE, FALSE));
 	CHECK(!MsgWaitForMultipleObjects(1, &set, FALSE, MINUTE, 0) && !MsgWaitForMultipleObjectsEx(1, &set, MINUTE, 0, 0));
 	CHECK(!NT("NtWaitForMultipleObjects", 1, &set, 1, FALSE, &minute));
 	CHECK(select(0, NULL, NULL, NULL, &(struct timeval){60, 0}) == SOCKET_ERROR);
-	CHECK(GetTickCount() - before < MINUTE / 2);
+	CHECK(skipped_since(before) < 5000);
 	InitializeCriticalSection(&section), EnterCriticalSection(&section), AcquireSRWLockExclusive(&lock);
 	FAILS(!SleepConditionVariableCS(&condition, &section, 10), ERROR_TIMEOUT);
 	FAILS(!SleepConditionVariableSRW(&condition, &lock, 10, 0), ERROR_TIMEOUT);
@@ -120,9 +153,9 @@ static void timers(HANDLE event)
 	CHECK(CancelWaitableTimer(timer) && DeleteTimerQueueTimer(NULL, queued, INVALID_HANDLE_VALUE));
 	PASSES((id = timeSetEvent(MINUTE, 0, (LPTIMECALLBACK)event, 0, TIME_CALLBACK_EVENT_SET)) && !WaitForSingleObject(event, INFINITE));
 	timeKillEvent(id);
-	DWORD before = GetTickCount();
+	const Moment before = now();
 	CHECK((id = SetTimer(NULL, 0, MINUTE, NULL)) && GetMessageA(&message, NULL, WM_TIMER, WM_TIMER) && KillTimer(NULL, id));
-	CHECK(GetTickCount() - before > MINUTE - 100);
+	CHECK(shown_since(before) > MINUTE - 100);
 }
 
 int main(void)
@@ -135,9 +168,9 @@ int main(void)
 	waits(event);
 	timers(event);
 
-	DWORD before = GetTickCount();
+	const Moment before = now();
 	CreateThread(NULL, 0, poll_for_ever, NULL, 0, NULL);
 	WaitForSingleObject(event, 500);
-	CHECK(GetTickCount() - before < 25 * MINUTE);
+	CHECK(skipped_since(before) < 25 * MINUTE);
 	return done();
 }

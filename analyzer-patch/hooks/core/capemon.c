@@ -52,6 +52,7 @@ void capemon_find(const WCHAR *dll_folder)
         text_join(cape.home, setting(value, settings, L"analyzer="), L"dll");
     }
     cape.first = cape.present && text_equal(setting(value, settings, L"first-process="), L"1");
+    cape.head_start = cape.present ? text_number(setting(value, settings, L"startup-time=")) : 0;
 }
 
 static void CALLBACK before_capemon_starts(ULONG reason, const LoaderNotice *notice, void *context)

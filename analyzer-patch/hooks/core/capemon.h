@@ -7,6 +7,9 @@ typedef struct {
     bool present; /* CAPE injected us; otherwise the local launcher did */
     bool first;   /* this is the process that CAPE started for the sample */
     Text home;    /* the folder of the DLLs */
+
+    /* The milliseconds, from 20 minutes to 10 hours and new in each run, that capemon adds to the clocks that it hooks. */
+    ULONG head_start;
 } Cape;
 
 extern Cape cape;

@@ -120,10 +120,10 @@ bool overwrite(void *at, const void *bytes, SIZE_T size)
     return true;
 }
 
-uint64_t real_time(void)
+int64_t shared_time(ULONG offset)
 {
-    /* KUSER_SHARED_DATA.SystemTime: the low part, then the high part twice. */
-    const volatile ULONG *time = (const volatile ULONG *)0x7ffe0014;
+    /* The low part, then the high part twice. */
+    const volatile ULONG *time = (const volatile ULONG *)(UINT_PTR)(0x7ffe0000 + offset);
     ULONG low, high;
     do {
         high = time[1];

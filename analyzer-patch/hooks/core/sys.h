@@ -73,5 +73,9 @@ void relock(Unlocked *memory);
 /* Writes over protected memory of this process. */
 bool overwrite(void *at, const void *bytes, SIZE_T size);
 
-/* The guest's real time, in 100 ns since 1601. */
-uint64_t real_time(void);
+/* Reads one of KUSER_SHARED_DATA's times, which no hook reaches. Each is in 100 ns. */
+int64_t shared_time(ULONG offset);
+
+static inline int64_t real_uptime(void) { return shared_time(0x08); }
+static inline int64_t real_time(void) { return shared_time(0x14); } /* since 1601 */
+static inline int64_t real_bias(void) { return shared_time(0x20); } /* UTC less the local time */

@@ -178,6 +178,14 @@ WCHAR *text_parent(Text to, const WCHAR *path)
     return to;
 }
 
+uint64_t text_number(const WCHAR *text)
+{
+    uint64_t number = 0;
+    for (; *text >= '0' && *text <= '9'; text++)
+        number = number * 10 + *text - '0';
+    return number;
+}
+
 uint64_t text_hash(uint64_t hash, const WCHAR *text)
 {
     while (*text)

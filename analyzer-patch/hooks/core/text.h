@@ -53,6 +53,9 @@ const WCHAR *text_leaf(const WCHAR *path);
 /* Copies path without its last backslash and what follows. */
 WCHAR *text_parent(Text to, const WCHAR *path);
 
+/* The number that the leading decimal digits spell. */
+uint64_t text_number(const WCHAR *text);
+
 uint64_t text_hash(uint64_t hash, const WCHAR *text);
 
 static inline UNICODE_STRING unicode_of(const WCHAR *text)

@@ -124,7 +124,7 @@ void line_close(Line *line) { put(line, "}"); }
 
 void line_begin(Line *line, const char *kind)
 {
-    const uint64_t unix_epoch = 116444736000000000;
+    const int64_t unix_epoch = 116444736000000000;
     line->size = 0;
     put(line, "{");
     line_ascii(line, "t", kind);

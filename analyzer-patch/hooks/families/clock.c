@@ -1,7 +1,7 @@
 /* The lead, and the sources that count from the machine's start. */
 #include "clock.h"
 
-#include "../core/sys.h"
+#include "../core/capemon.h"
 #include "delays.h"
 
 /* What each source read as the run began. They differ on a machine that has slept. */
@@ -16,18 +16,6 @@ static int64_t run_start(void) { return run_state->members[0].born; }
 /* Multiplies by a fraction without overflow. */
 static int64_t rescale(int64_t value, int64_t to, int64_t from) { return value / from * to + value % from * to / from; }
 
-int64_t real_uptime(void)
-{
-    /* KUSER_SHARED_DATA.InterruptTime: the low part, then the high part twice. */
-    const volatile ULONG *time = (const volatile ULONG *)0x7ffe0008;
-    ULONG low, high;
-    do {
-        high = time[1];
-        low = time[0];
-    } while (high != time[2]);
-    return (int64_t)high << 32 | low;
-}
-
 void clock_prepare(void)
 {
     LARGE_INTEGER counter, frequency;
@@ -36,7 +24,7 @@ void clock_prepare(void)
     QueryPerformanceCounter(&counter);
     QueryUnbiasedInterruptTime(&unbiased);
     /* A tick early, so that a coarse source never reads less than a rule says. */
-    const int64_t age = max((int64_t)real_time() - run_start(), 0) + 16 * MILLISECOND;
+    const int64_t age = max(real_time() - run_start(), 0) + 16 * MILLISECOND;
     counter_frequency = frequency.QuadPart;
     at_start.uptime = real_uptime() - age;
     at_start.unbiased = unbiased - age;
@@ -64,6 +52,12 @@ static int64_t shift_from(const Rule *rule, int64_t start) { return rule ? (int6
 int64_t date_shift(const Rule *rule) { return shift_from(rule, run_start() - UNIX_EPOCH); }
 int64_t uptime_shift(const Rule *rule) { return shift_from(rule, at_start.uptime); }
 
+int64_t head_start_in(int64_t surplus)
+{
+    const int64_t head_start = cape.head_start * MILLISECOND;
+    return surplus >= head_start / 2 ? head_start : 0;
+}
+
 /* MSVC and mingw both compare the cookie with its default, a few instructions from these calls. */
 bool clock_seeds_cookie(Call *call, Family family)
 {
@@ -82,20 +76,21 @@ bool clock_seeds_cookie(Call *call, Family family)
     return false;
 }
 
-/* Records the query, and returns what to add to a source that read start as the run began. */
-static int64_t offset_for(Call *call, int64_t start, bool incidental)
+/* Records the query, and returns what to add to a source that read start as the run began, and is now ahead by surplus. */
+static int64_t offset_for(Call *call, int64_t start, int64_t surplus, bool incidental)
 {
     if (clock_seeds_cookie(call, FAMILY_UPTIME))
         return 0;
     const Rule *rule = (incidental ? number_mentioned : number_asked)(call, FAMILY_UPTIME, at_start.uptime / SECOND);
-    return clock_lead() + shift_from(rule, start);
+    return clock_lead() + shift_from(rule, start) - (rule ? head_start_in(surplus) : 0);
 }
 
 /* GetTickCount64 */
 uint64_t clock_ticks_64(Call *call)
 {
     const uint64_t ticks = call_real(call);
-    return ticks + offset_for(call, at_start.uptime, false) / MILLISECOND;
+    const LONG surplus = ticks - real_uptime() / MILLISECOND; /* of the low halves, which all forms have */
+    return ticks + offset_for(call, at_start.uptime, surplus * MILLISECOND, false) / MILLISECOND;
 }
 
 /* GetTickCount, NtGetTickCount and timeGetTime */
@@ -106,8 +101,10 @@ uint64_t clock_counter(Call *call)
 {
     int64_t *counter = arg_pointer(call, 0);
     const uint64_t result = call_real(call);
-    if ((LONG)result >= 0 && readable(counter, sizeof *counter))
-        *counter += rescale(offset_for(call, at_start.counter, true), counter_frequency, SECOND);
+    if ((LONG)result < 0 || !readable(counter, sizeof *counter))
+        return result;
+    const int64_t surplus = rescale(*counter, SECOND, counter_frequency) - at_start.counter - (real_uptime() - at_start.uptime);
+    *counter += rescale(offset_for(call, at_start.counter, surplus, true), counter_frequency, SECOND);
     return result;
 }
 
@@ -116,7 +113,7 @@ static uint64_t interrupt_time(Call *call, int64_t start)
     int64_t *time = arg_pointer(call, 0);
     const uint64_t result = call_real(call);
     if (time)
-        *time += offset_for(call, start, false);
+        *time += offset_for(call, start, 0, false);
     return result;
 }
 

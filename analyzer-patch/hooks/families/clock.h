@@ -3,6 +3,7 @@
  * Times are in 100 ns. */
 #pragma once
 
+#include "../core/sys.h"
 #include "numbers.h"
 
 #define MILLISECOND 10000ll
@@ -15,12 +16,13 @@ int64_t clock_lead(void);
 /* Raises the lead to that much. Delays that overlap start from the same lead, and so do not add up. */
 void clock_advance(int64_t lead);
 
-/* The real time since the machine started. */
-int64_t real_uptime(void);
-
 /* What a rule, which may be NULL, adds to the real reading. */
 int64_t date_shift(const Rule *rule);
 int64_t uptime_shift(const Rule *rule);
+
+/* capemon's head start, if a reading that is so far ahead of the real one has it; else 0.
+ * A rule's value takes its place. Which sources have it depends on the task's options. */
+int64_t head_start_in(int64_t surplus);
 
 /* Whether the call only seeds a C runtime's stack cookie. */
 bool clock_seeds_cookie(Call *call, Family family);

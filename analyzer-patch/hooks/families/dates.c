@@ -1,5 +1,4 @@
 /* The date, and the time zone in which it is shown. A forced zone has no summer time. */
-#include "../core/sys.h"
 #include "clock.h"
 
 enum { MINUTES_A_DAY = 1440, EASTMOST = 14 * 60 };
@@ -22,11 +21,13 @@ static const Rule *zone_asked(Call *call, LONG bias, bool incidental)
     return (incidental ? number_mentioned : number_asked)(call, FAMILY_TIME_ZONE, (MINUTES_A_DAY - bias) % MINUTES_A_DAY);
 }
 
-static int64_t date_offset(Call *call)
+/* Records the query, and returns what to add to a reading in UTC. */
+static int64_t date_offset(Call *call, int64_t reading)
 {
     if (clock_seeds_cookie(call, FAMILY_DATE))
         return 0;
-    return clock_lead() + date_shift(number_asked(call, FAMILY_DATE, (real_time() - UNIX_EPOCH) / SECOND));
+    const Rule *rule = number_asked(call, FAMILY_DATE, (real_time() - UNIX_EPOCH) / SECOND);
+    return clock_lead() + date_shift(rule) - (rule ? head_start_in(reading - real_time()) : 0);
 }
 
 static int64_t joined(const SYSTEMTIME *fields)
@@ -45,9 +46,7 @@ static void move(SYSTEMTIME *fields, int64_t by)
 /* Returns what turns a real local time into that of the forced zone. */
 static int64_t zone_shift(Call *call, int64_t utc, int64_t local)
 {
-    /* Rounded to a quarter of an hour, since the two may have been read moments apart. */
-    const int64_t quarter = 15 * MINUTE, gap = utc - local;
-    const LONG bias = (gap + (gap < 0 ? -quarter : quarter) / 2) / quarter * 15;
+    const LONG bias = (utc - local) / MINUTE;
     const Rule *rule = zone_asked(call, bias, true);
     return rule ? (bias - bias_of(rule)) * MINUTE : 0;
 }
@@ -55,20 +54,26 @@ static int64_t zone_shift(Call *call, int64_t utc, int64_t local)
 /* GetSystemTimeAsFileTime, its precise form, and NtQuerySystemTime */
 uint64_t date_file_time(Call *call)
 {
+    int64_t *time = arg_pointer(call, 0);
     const uint64_t result = call_real(call);
     if (call_succeeded(call, result))
-        *(int64_t *)arg_pointer(call, 0) += date_offset(call);
+        *time += date_offset(call, *time);
     return result;
 }
 
 /* RtlGetSystemTimePrecise */
-uint64_t date_returned(Call *call) { return call_real(call) + date_offset(call); }
+uint64_t date_returned(Call *call)
+{
+    const int64_t time = call_real(call);
+    return time + date_offset(call, time);
+}
 
 /* GetSystemTime */
 uint64_t date_system(Call *call)
 {
+    SYSTEMTIME *utc = arg_pointer(call, 0);
     call_real(call);
-    move(arg_pointer(call, 0), date_offset(call));
+    move(utc, date_offset(call, joined(utc)));
     return 0;
 }
 
@@ -77,7 +82,8 @@ uint64_t date_local(Call *call)
 {
     SYSTEMTIME *local = arg_pointer(call, 0);
     call_real(call);
-    move(local, date_offset(call) + zone_shift(call, real_time(), joined(local)));
+    const int64_t utc = joined(local) + real_bias();
+    move(local, date_offset(call, utc) + zone_shift(call, utc, joined(local)));
     return 0;
 }
 
@@ -103,7 +109,7 @@ uint64_t date_time_of_day(Call *call)
     if (uptime)
         times->boot = times->now - real_uptime() - uptime_shift(uptime);
     times->boot += date_shift(rule_for(call, FAMILY_DATE, L""));
-    times->now += date_offset(call);
+    times->now += date_offset(call, times->now);
     if (zone)
         times->bias = bias_of(zone) * MINUTE;
     return status;

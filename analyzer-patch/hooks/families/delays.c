@@ -2,7 +2,6 @@
 #include "delays.h"
 
 #include "../core/hash.h"
-#include "../core/sys.h"
 #include "children.h"
 
 #define SLEEP_GRACE (30 * MILLISECOND) /* lets threads that sleep side by side all begin */
@@ -72,8 +71,10 @@ Delay delay_begin_native(Call *call, int index, int64_t grace, int64_t *replacem
     if (!readable(timeout, sizeof *timeout) || *timeout == INT64_MIN)
         return (Delay){0};
     const bool is_date = *timeout > 0;
-    const int64_t offset = is_date ? clock_lead() + date_shift(rule_for(call, FAMILY_DATE, L"")) : 0;
-    const Delay delay = delay_begin(call, is_date ? max(*timeout - offset - (int64_t)real_time(), 0) : -*timeout, grace);
+    const Rule *date = is_date ? rule_for(call, FAMILY_DATE, L"") : NULL;
+    const int64_t offset = is_date ? clock_lead() + date_shift(date) : 0;
+    const int64_t left = is_date ? *timeout - offset - real_time() : -*timeout;
+    const Delay delay = delay_begin(call, max(left - (is_date && !date ? head_start_in(left) : 0), 0), grace);
     if (delay.tally || (offset && delay.asked <= LONGEST)) {
         *replacement = -delay.kept;
         call->args[index] = (UINT_PTR)replacement;

@@ -95,6 +95,7 @@ uint64_t disk_vhd_boot(Call *call)
 
 typedef struct {
     Call *call;
+    IO_STATUS_BLOCK *status;
     void *output;
     ULONG capacity;
     bool invented; /* no driver has filled the output */
@@ -102,7 +103,7 @@ typedef struct {
 
 static NTSTATUS complete(const Reply *reply, NTSTATUS status, ULONG size)
 {
-    *(IO_STATUS_BLOCK *)arg_pointer(reply->call, 4) = (IO_STATUS_BLOCK){.Status = status, .Information = size};
+    *reply->status = (IO_STATUS_BLOCK){.Status = status, .Information = size};
     return status;
 }
 
@@ -170,10 +171,9 @@ static NTSTATUS reply_model(const Reply *reply)
     return complete(reply, STATUS_SUCCESS, min(reply->capacity, sizeof told));
 }
 
-static bool asks_for_model(const Call *call)
+static bool asks_for_model(ULONG code, const STORAGE_PROPERTY_QUERY *query)
 {
-    const STORAGE_PROPERTY_QUERY *query = arg_pointer(call, 6);
-    return arg_ulong(call, 5) == IOCTL_STORAGE_QUERY_PROPERTY && readable(query, offsetof(STORAGE_PROPERTY_QUERY, AdditionalParameters)) &&
+    return code == IOCTL_STORAGE_QUERY_PROPERTY && readable(query, offsetof(STORAGE_PROPERTY_QUERY, AdditionalParameters)) &&
            query->PropertyId == StorageDeviceProperty && query->QueryType == PropertyStandardQuery;
 }
 
@@ -195,17 +195,32 @@ static NTSTATUS reply_to(const Reply *reply, ULONG code, bool wants_model)
 uint64_t device_control(Call *call)
 {
     Text device, subject;
-    Reply reply = {call, arg_pointer(call, 8), arg_ulong(call, 9), false};
+    Reply reply = {call, arg_pointer(call, 4), arg_pointer(call, 8), arg_ulong(call, 9), false};
     const ULONG code = arg_ulong(call, 5);
-    if (!handle_name(arg_pointer(call, 0), HANDLE_FILE, device) || !readable(arg_pointer(call, 4), sizeof(IO_STATUS_BLOCK)) ||
+    if (!handle_name(arg_pointer(call, 0), HANDLE_FILE, device) || !readable(reply.status, sizeof *reply.status) ||
         (reply.capacity && !readable(reply.output, reply.capacity)))
         return call_real(call);
 
     const Rule *rule = rule_for(call, FAMILY_CONTROL, text_add_hex(text_add(text_set(subject, device), L" 0x"), code, 1));
-    const bool refused = rule && rule->op == OP_FAIL, wants_model = asks_for_model(call);
+    const bool refused = rule && rule->op == OP_FAIL, wants_model = asks_for_model(code, arg_pointer(call, 6));
     const NTSTATUS status = refused ? complete(&reply, STATUS_INVALID_DEVICE_REQUEST, 0) : (NTSTATUS)call_real(call);
     const bool understood = !NT_ERROR(status) || status == STATUS_BUFFER_TOO_SMALL;
     reply.invented = !refused && !understood && (rule || (path_is_device(device) && file_forger(call, device)));
     report_query(call, (Query){FAMILY_CONTROL, subject, .real = ANSWER_FOUND(refused || understood || (reply.invented && !rule)), .rule = rule});
     return status == STATUS_SUCCESS || reply.invented ? reply_to(&reply, code, wants_model) : status;
+}
+
+/* DeviceIoControl. capemon's hook on it writes a disk of its own over the reply, so a rule is applied again. */
+uint64_t device_request(Call *call)
+{
+    Text device;
+    IO_STATUS_BLOCK unused;
+    const Reply reply = {call, &unused, arg_pointer(call, 4), arg_ulong(call, 5), false};
+    const ULONG code = arg_ulong(call, 1);
+    const bool wants_model = asks_for_model(code, arg_pointer(call, 2));
+    const BOOL succeeded = call_real(call);
+    if (succeeded && reply.capacity && rule_for(call, wants_model ? FAMILY_DISK_MODEL : FAMILY_DISK, L"") &&
+        handle_name(arg_pointer(call, 0), HANDLE_FILE, device) && readable(reply.output, reply.capacity))
+        reply_to(&reply, code, wants_model);
+    return succeeded;
 }

@@ -84,8 +84,15 @@ uint64_t input_last(Call *call)
     const BOOL succeeded = call_real(call);
     if (!succeeded)
         return succeeded;
-    const int64_t now = real_uptime(), shift = uptime_shift(rule_for(call, FAMILY_UPTIME, L""));
-    const LONG idle = (DWORD)(now / MILLISECOND) - last->dwTime;
+    /* The sample will compare it with the tick count, which may be capemon's. */
+    int64_t now = GetTickCount64() * MILLISECOND;
+    const Rule *uptime = rule_for(call, FAMILY_UPTIME, L"");
+    const int64_t shift = uptime_shift(uptime);
+    const LONG idle = (DWORD)(real_uptime() / MILLISECOND) - last->dwTime;
+    if (uptime) {
+        now -= head_start_in(now - real_uptime());
+        last->dwTime -= head_start_in(idle * -MILLISECOND) / MILLISECOND;
+    }
     const Rule *rule = number_asked(call, FAMILY_IDLE, max(idle, 0) / 1000);
     /* A little earlier than asked, so as never to be ahead of a tick count that was read just before. */
     if (rule)

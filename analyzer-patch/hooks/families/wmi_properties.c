@@ -78,20 +78,12 @@ static void clear(VARIANT *value)
     value->vt = VT_NULL;
 }
 
-static uint64_t parse_number(const WCHAR *text)
-{
-    uint64_t number = 0;
-    for (; *text >= '0' && *text <= '9'; text++)
-        number = number * 10 + *text - '0';
-    return number;
-}
-
 /* WMI gives a 64-bit number as a string. */
 static Answer answer_in(const VARIANT *value, CIMTYPE type)
 {
     switch (value->vt) {
     case VT_BSTR:
-        return type == CIM_UINT64 && value->bstrVal ? ANSWER_NUMBER(parse_number(value->bstrVal)) : ANSWER_TEXT(value->bstrVal);
+        return type == CIM_UINT64 && value->bstrVal ? ANSWER_NUMBER(text_number(value->bstrVal)) : ANSWER_TEXT(value->bstrVal);
     case VT_I4:
         return ANSWER_NUMBER(value->ulVal);
     case VT_I2:
@@ -142,7 +134,7 @@ static const WCHAR *show_process(Call *call, IWbemClassObject *row, const WCHAR 
 {
     Text pid;
     Listing listing;
-    const DWORD id = parse_number(read_property(pid, row, L"ProcessId"));
+    const DWORD id = text_number(read_property(pid, row, L"ProcessId"));
     listing_begin(&listing, call, PROCESSES);
     return id == this_pid() ? real : listing_show(&listing, process_known_as(call, id, real, true));
 }
@@ -190,7 +182,7 @@ static void force(const Rule *rule, VARIANT *value, CIMTYPE *type, bool found)
     else if (is_text || !*type)
         *type = *type ? *type : CIM_STRING, set_text(value, rule->text.size || rule->op == OP_RETARGET ? rule_text(rule) : L"1");
     else
-        set_number(value, *type, rule->text.size ? parse_number(rule_text(rule)) : 1);
+        set_number(value, *type, rule->text.size ? text_number(rule_text(rule)) : 1);
 }
 
 /* A stand-in has every property: what its query asked for, and otherwise nothing. */

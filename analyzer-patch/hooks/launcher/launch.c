@@ -34,10 +34,7 @@ static int refuse(const WCHAR *why)
 
 static int graft_for_other_bitness(const WCHAR *digits)
 {
-    DWORD pid = 0;
-    for (; *digits; digits++)
-        pid = pid * 10 + *digits - '0';
-    HANDLE process = OpenProcess(PROCESS_ALL_ACCESS, FALSE, pid);
+    HANDLE process = OpenProcess(PROCESS_ALL_ACCESS, FALSE, text_number(digits));
     return !process || !inject_before_start(process);
 }
 
