@@ -83,6 +83,8 @@ static void version(void)
 	CHECK(VerifyVersionInfoA(&a, fields, at_least) && !NT("RtlVerifyVersionInfo", &w, fields, at_least));
 	w.dwMajorVersion = 6, w.dwMinorVersion = 0;
 	FAILS(!VerifyVersionInfoW(&w, fields, at_least), ERROR_OLD_WIN_VERSION);
+	w.dwOSVersionInfoSize = 0xcccccccc, w.wServicePackMajor = 77;
+	CHECK(!NT("RtlGetVersion", &w) && w.dwMajorVersion == 5 && w.wServicePackMajor == 77);
 }
 
 static void privilege(void)

@@ -85,7 +85,8 @@ uint64_t version_information(Call *call)
     if (version.service_pack)
         text_add_number(text_add(pack, L"Service Pack "), version.service_pack);
     text_write(told->szCSDVersion, COUNT(told->szCSDVersion), pack, call_is_wide(call));
-    if (told->dwOSVersionInfoSize > extension_offset(call))
+    /* RtlGetVersion takes any other size, even one that was never set, for the short form. */
+    if (told->dwOSVersionInfoSize == (call_is_wide(call) ? sizeof(OSVERSIONINFOEXW) : sizeof(OSVERSIONINFOEXA)))
         *(ULONG *)((BYTE *)told + extension_offset(call)) = version.service_pack;
     return result;
 }
