@@ -108,6 +108,8 @@ static void modules(void)
 	CHECK(FreeLibrary(module) && FreeLibrary(module) && GetModuleHandleW(L"sbiedll.dll") == module);
 	CHECK(GetModuleHandleExA(0, "sbiedll.dll", &same) && same == module);
 	CHECK(!NT("LdrGetDllHandle", NULL, NULL, &forged, &same) && same == module);
+	LDR_DATA_TABLE_ENTRY *entry;
+	CHECK(!NT("LdrFindEntryForAddress", module, &entry) && entry->FullDllName.MaximumLength == entry->FullDllName.Length + sizeof(WCHAR));
 	CHECK(GetModuleHandleA("listed.dll") && modules_named("listed") == 1 && modules_named("sbiedll") == 1);
 
 	FAILS(!GetModuleHandleA("wtsapi32.dll"), ERROR_MOD_NOT_FOUND);

@@ -81,8 +81,9 @@ static HMODULE load_blank(const WCHAR *name)
     WCHAR *shown = module ? LocalAlloc(LMEM_FIXED, sizeof(Text)) : NULL;
     if (shown && GetSystemDirectoryW(shown, TEXT_MAX)) {
         LoaderEntry *entry = loader_entry_at((BYTE *)module);
-        entry->path = unicode_of(text_join(shown, shown, name));
-        entry->name = unicode_of(text_leaf(shown));
+        /* Readers of the loader's names count on the NUL being within MaximumLength. */
+        RtlInitUnicodeString(&entry->path, text_join(shown, shown, name));
+        RtlInitUnicodeString(&entry->name, text_leaf(shown));
     }
     return module;
 }
