@@ -57,10 +57,10 @@ uint64_t input_key(Call *call)
     enum { DOWN = -0x8000, PRESSED_SINCE = 1 };
     static volatile LONG looks[VK_MBUTTON + 1];
     const ULONG key = arg_ulong(call, 0);
-    const SHORT real = call_real(call);
+    const uint64_t real = call_real(call); /* whole, for callers that declare a wider result than SHORT */
     if (key >= '0' && key <= 'Z')
         note_watched(call, key);
-    const Rule *rule = key == VK_LBUTTON || key == VK_RBUTTON || key == VK_MBUTTON ? number_asked(call, FAMILY_CLICKS, real < 0) : NULL;
+    const Rule *rule = key == VK_LBUTTON || key == VK_RBUTTON || key == VK_MBUTTON ? number_asked(call, FAMILY_CLICKS, (SHORT)real < 0) : NULL;
     if (!rule)
         return real;
     return rule->number && InterlockedIncrement(&looks[key]) % 2 ? DOWN | PRESSED_SINCE : 0;
