@@ -22,6 +22,7 @@ var _ = section(Section{
 		{Names: "IWbemServices::ExecQuery/6", Family: "wmi", Handler: "wmi_query", Flags: Wide},
 		{Names: "IWbemServices::CreateInstanceEnum/5", Family: "wmi", Handler: "wmi_instances", Flags: Wide},
 		{Names: "IEnumWbemClassObject::Clone/2", Handler: "wmi_clone"},
+		{Names: "IEnumWbemClassObject::Reset/1", Handler: "wmi_reset"},
 		{Names: "IEnumWbemClassObject::Next/5", Handler: "wmi_next"},
 		{Names: "IWbemClassObject::Get/6", Family: "wmi-property", Handler: "wmi_get", Flags: Wide},
 	},

@@ -114,6 +114,7 @@ static void watch_result(IEnumWbemClassObject *enumerator, Rows rows)
     *place_of(enumerator) = rows;
     REDIRECT_METHOD(IEnumWbemClassObject, enumerator, Next);
     REDIRECT_METHOD(IEnumWbemClassObject, enumerator, Clone);
+    REDIRECT_METHOD(IEnumWbemClassObject, enumerator, Reset);
 }
 
 static uint64_t answer(Call *call, Rows *rows, int flags_arg)
@@ -170,6 +171,15 @@ uint64_t wmi_clone(Call *call)
     if (SUCCEEDED(result) && rows->enumerator == arg_pointer(call, 0))
         watch_result(*(void **)arg_pointer(call, 1), *rows);
     return result;
+}
+
+/* IEnumWbemClassObject::Reset */
+uint64_t wmi_reset(Call *call)
+{
+    Rows *rows = place_of(arg_pointer(call, 0));
+    if (rows->enumerator == arg_pointer(call, 0))
+        rows->added = NULL;
+    return call_real(call);
 }
 
 /* After the real processes, the first row is read again for each added one. */

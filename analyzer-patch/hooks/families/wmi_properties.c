@@ -75,7 +75,7 @@ static void clear(VARIANT *value)
 {
     HRESULT(WINAPI * variant_clear)(VARIANT *) = real_export(L"oleaut32.dll", "VariantClear");
     variant_clear(value);
-    value->vt = VT_NULL;
+    *value = (VARIANT){.vt = VT_NULL}; /* samples read the string without a look at the type */
 }
 
 /* WMI gives a 64-bit number as a string. */
@@ -190,7 +190,7 @@ static void fill_stand_in(VARIANT *value, CIMTYPE *type, const WCHAR *query, con
 {
     Text text;
     const Rule *process = list_rule(PROCESSES, wql_equal_to(text, query, L"Name"));
-    value->vt = VT_NULL, *type = CIM_EMPTY;
+    *value = (VARIANT){.vt = VT_NULL}, *type = CIM_EMPTY;
     if (process && text_equal(name, L"ProcessId"))
         set_number(value, *type = CIM_UINT32, process_forged_id(process));
     else if (*wql_equal_to(text, query, text_equal(name, L"Caption") && process ? L"Name" : name))
