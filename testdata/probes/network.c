@@ -28,8 +28,8 @@ static void sockets(void)
 	ADDRINFOW *found_wide;
 	DNS_RECORD *records;
 	CHECK(gethostbyname("localhost") && !getaddrinfo("localhost", NULL, NULL, &found) && !GetAddrInfoW(L"localhost", NULL, NULL, &found_wide));
-	CHECK(DnsQuery_A("refused.test", DNS_TYPE_A, 0, NULL, &records, NULL) == WSAHOST_NOT_FOUND);
-	CHECK(DnsQuery_W(L"refused.test", DNS_TYPE_A, 0, NULL, &records, NULL) == WSAHOST_NOT_FOUND);
+	CHECK(DnsQuery_A("refused.test", DNS_TYPE_A, 0, NULL, &records, NULL) == DNS_ERROR_RCODE_NAME_ERROR);
+	CHECK(DnsQuery_W(L"refused.test", DNS_TYPE_A, 0, NULL, &records, NULL) == DNS_ERROR_RCODE_NAME_ERROR);
 }
 
 static void wininet(void)
@@ -49,15 +49,21 @@ static void wininet(void)
 	FAILS(!InternetReadFile(NULL, &byte, 1, &size), ERROR_INVALID_HANDLE);
 	CHECK(FAILED(URLDownloadToFileA(NULL, "http://127.0.0.1:1/a", "C:\\a", 0, NULL)));
 	CHECK(FAILED(URLDownloadToFileW(NULL, L"http://127.0.0.1:1/w", L"C:\\w", 0, NULL)));
+	CHECK(URLDownloadToFileA(NULL, "http://127.0.0.1:1/refused", "C:\\a", 0, NULL) == INET_E_DOWNLOAD_FAILURE);
 }
 
 static void winhttp(void)
 {
 	char byte;
-	INT_PTR server = API("winhttp", "WinHttpConnect")(API("winhttp", "WinHttpOpen")(L"probe", 1, NULL, NULL, 0), L"127.0.0.1", 1, 0);
+	INT_PTR session = API("winhttp", "WinHttpOpen")(L"probe", 1, NULL, NULL, 0);
+	INT_PTR server = API("winhttp", "WinHttpConnect")(session, L"127.0.0.1", 1, 0);
 	INT_PTR request = API("winhttp", "WinHttpOpenRequest")(server, L"GET", L"/h", NULL, NULL, NULL, 0);
 	CHECK(request && !(BOOL)API("winhttp", "WinHttpSendRequest")(request, NULL, 0, NULL, 0, 0, NULL));
 	FAILS(!(BOOL)API("winhttp", "WinHttpReadData")(NULL, &byte, 1, NULL), ERROR_INVALID_HANDLE);
+
+	// The policy refuses this URL, which has no port since the connection has none.
+	server = API("winhttp", "WinHttpConnect")(session, L"127.0.0.1", 0, 0);
+	CHECK(!API("winhttp", "WinHttpOpenRequest")(server, L"GET", L"/refused", NULL, NULL, NULL, INTERNET_FLAG_SECURE));
 }
 
 int main(void)

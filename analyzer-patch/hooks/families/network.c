@@ -6,7 +6,7 @@
 #include "actions.h"
 #include "hosts.h"
 
-enum { IPV4 = 2, IPV6 = 23, SECURE_FLAG = 0x00800000 /* in WinINet and WinHTTP alike */ };
+enum { IPV4 = 2, IPV6 = 23, FTP_SERVICE = 1, SECURE_FLAG = 0x00800000 /* in WinINet and WinHTTP alike */ };
 
 static unsigned big_endian(const BYTE *bytes) { return bytes[0] << 8 | bytes[1]; }
 
@@ -66,10 +66,15 @@ uint64_t net_name_socket(Call *call)
 /* InternetConnect and WinHttpConnect */
 uint64_t net_connect_server(Call *call)
 {
-    Text server;
+    Text host, server;
     const USHORT port = arg_ulong(call, 2);
-    text_add_number(text_add(arg_text(call, 1, server), L":"), port ? port : 80);
-    return act_on(call, server, NULL);
+    const bool is_ftp = call->api->arg_count > 5 && arg_ulong(call, 5) == FTP_SERVICE;
+    text_add_number(text_add(text_set(server, arg_text(call, 1, host)), L":"), port ? port : is_ftp ? 21 : 80);
+    const HANDLE connection = (HANDLE)(UINT_PTR)act_on(call, server, NULL);
+    /* Without a port, each request takes that of its scheme. */
+    if (connection && !port && !is_ftp)
+        handle_remember(connection, HANDLE_LIBRARY, host);
+    return (UINT_PTR)connection;
 }
 
 /* HttpOpenRequest and WinHttpOpenRequest */

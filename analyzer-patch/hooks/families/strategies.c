@@ -2,8 +2,10 @@
 
 #include "../core/sys.h"
 
+#include <urlmon.h>
+
 enum { IPV4 = 2, MAX_GARBLED = 16 << 20, ThreadBasePriorityClass = 3 };
-enum { WSA_RESET = 10054, WSA_TIMED_OUT = 10060, WSA_REFUSED = 10061, WSA_NO_HOST = 11001, WEB_TIMED_OUT = 12002, WEB_CANNOT_CONNECT = 12029 };
+enum { WEB_TIMED_OUT = 12002, WEB_CANNOT_CONNECT = 12029 }; /* in WinINet and WinHTTP alike */
 
 /* NtReadFile and NtWriteFile, which tell their count in a status block. */
 static IO_STATUS_BLOCK *status_block(const Call *call)
@@ -40,16 +42,39 @@ unsigned strategies_for(const Call *call, const BYTE *honeypot)
     return strategies;
 }
 
+static bool is_from(const Api *api, const WCHAR *dll)
+{
+    for (size_t i = 0; i < catalog_dll_count; i++)
+        if (api->dlls >> i & 1 && text_equal(catalog_dlls[i], dll))
+            return true;
+    return false;
+}
+
+static ULONG socket_error(const Api *api, bool second)
+{
+    if (api->effect == EFFECT_NET_RESOLVE)
+        return WSAHOST_NOT_FOUND;
+    if (api->effect == EFFECT_NET_CONNECT)
+        return second ? WSAETIMEDOUT : WSAECONNREFUSED;
+    if (api->effect == EFFECT_NET_SEND || api->buffer.kind)
+        return second ? WSAETIMEDOUT : WSAECONNRESET;
+    return api->result == RESULT_ERROR_CODE ? WSASYSNOTREADY : WSAENETDOWN;
+}
+
 /* One of the errors that are documented for a call of this kind. */
 static ULONG error_for(const Api *api, Amount amount)
 {
-    const bool second = amount_choice(amount, 2), is_socket = api->result == RESULT_COUNT && api->effect != EFFECT_PROCESS_START;
-    if (api->effect == EFFECT_NET_RESOLVE)
-        return WSA_NO_HOST;
-    if (is_socket)
-        return second ? WSA_TIMED_OUT : api->effect == EFFECT_NET_CONNECT ? WSA_REFUSED : WSA_RESET;
-    if (api->effect == EFFECT_NET_CONNECT || api->effect == EFFECT_NET_REQUEST)
-        return second ? WEB_TIMED_OUT : WEB_CANNOT_CONNECT;
+    const bool second = amount_choice(amount, 2);
+    if (is_from(api, L"ws2_32"))
+        return socket_error(api, second);
+    if (is_from(api, L"wininet") || is_from(api, L"winhttp"))
+        return second || api->effect == EFFECT_OTHER ? WEB_TIMED_OUT : WEB_CANNOT_CONNECT;
+    if (is_from(api, L"dnsapi"))
+        return DNS_ERROR_RCODE_NAME_ERROR;
+    if (is_from(api, L"mpr"))
+        return ERROR_BAD_NET_NAME;
+    if (is_from(api, L"urlmon"))
+        return INET_E_DOWNLOAD_FAILURE;
     return second && api->effect == EFFECT_FILE_WRITE ? ERROR_DISK_FULL : ERROR_ACCESS_DENIED;
 }
 
