@@ -39,6 +39,16 @@ static void files(void)
 	CHECK(GetThreadPriority(GetCurrentThread()) == THREAD_PRIORITY_LOWEST);
 }
 
+// The policy's honeypot is the only address that listens.
+static BOOL is_diverted(USHORT port)
+{
+	struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr.s_addr = inet_addr("127.0.0.2")};
+	SOCKET server = socket(AF_INET, SOCK_STREAM, 0);
+	CHECK(!bind(server, (void *)&address, sizeof address) && !listen(server, 1));
+	address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+	return !connect(socket(AF_INET, SOCK_STREAM, 0), (void *)&address, sizeof address);
+}
+
 static void network(void)
 {
 	WSADATA data;
@@ -55,6 +65,10 @@ static void network(void)
 	CHECK(connect(server, (void *)&address, sizeof address) == SOCKET_ERROR);
 	CHECK(WSAGetLastError() == WSAETIMEDOUT || WSAGetLastError() == WSAECONNREFUSED);
 	FAILS(!gethostbyname("localhost"), WSAHOST_NOT_FOUND);
+	CHECK(is_diverted(8003) && is_diverted(8004) && !is_diverted(8005));
+
+	address.sin_port = htons(8006);
+	FAILS(bind(server, (void *)&address, sizeof address), WSAENETDOWN);
 }
 
 int main(void)

@@ -96,6 +96,15 @@ static Amount amount_for(Call *call)
     return amount_at(ascii);
 }
 
+/* That of the policy's random rule, which pinned rules share; or NULL. */
+static const BYTE *find_honeypot(void)
+{
+    EACH_RULE(rule, FAMILY_CALL)
+        if (settings_of(rule) && memcmp(settings_of(rule)->honeypot, "\0\0\0", 4))
+            return settings_of(rule)->honeypot;
+    return NULL;
+}
+
 /* Of the rules that hold for the call, the first that chooses a strategy wins. */
 static Perturbation choose(Call *call, const WCHAR *target, unsigned allowed)
 {
@@ -103,7 +112,7 @@ static Perturbation choose(Call *call, const WCHAR *target, unsigned allowed)
         const Settings *settings = settings_of(rule);
         if (call->origin != ORIGIN_SAMPLE || !settings || !rule_reaches(rule, call) || (rule->subject.size && !text_equal(rule_subject(rule), target)))
             continue;
-        const BYTE *honeypot = memcmp(settings->honeypot, "\0\0\0", 4) ? settings->honeypot : NULL;
+        const BYTE *honeypot = find_honeypot();
         const unsigned strategies = strategies_for(call, honeypot) & allowed;
         const Strategy strategy = settings->pinned ? settings->pinned : draw(rule, call, target, strategies);
         if (strategy > STRATEGY_OFFSET || !(strategies >> strategy & 1))
