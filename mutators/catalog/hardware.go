@@ -26,7 +26,7 @@ var _ = section(Section{
 			Stock: stock("0x6c3e91a4", "0"), Advice: "change the serial number of the guest's volume",
 		},
 		{
-			Name: "control", Shape: Presence, Noun: "the device request %s", Subject: `a device and a control code: \\.\Device 0x222000`,
+			Name: "control", Shape: Presence, Noun: "support for the device request %s", Subject: `a device and a control code: \\.\Device 0x222000`,
 			Advice: "install or remove the driver that answers it",
 		},
 		{
