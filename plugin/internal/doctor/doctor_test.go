@@ -28,6 +28,8 @@ type site struct {
 	bundle   install.Bundle
 	pages    int
 	problems string
+	// down drops every request. A closed port could be given to another test's server.
+	down bool
 }
 
 func newSite(t *testing.T) *site {
@@ -39,6 +41,9 @@ func newSite(t *testing.T) *site {
 		w.WriteHeader(s.pages)
 	})
 	s.service = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.down {
+			panic(http.ErrAbortHandler)
+		}
 		if r.Header.Get("Authorization") != "Token "+secret {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
@@ -165,7 +170,7 @@ func TestFaultsAreNamedWithTheirFix(t *testing.T) {
 		`^warning pages: .*multipath_web.settings`:   func(s *site) { s.pages = http.StatusNotFound },
 		`^warning pages: .*does not hold`:            func(s *site) { s.put("token", "more") },
 		`^warning pages: they look for the service`:  func(s *site) { s.put("custom/conf/web.conf.d/z.conf", "[multipath]\nurl=http://localhost:1") },
-		`^warning service: nothing answers.*--now`:   func(s *site) { s.service.Close() },
+		`^warning service: nothing answers.*--now`:   func(s *site) { s.down = true },
 		`^warning service: the disk is full$`:        func(s *site) { s.problems = `"the disk is full"` },
 		`^warning service: it has no token`:          func(s *site) { s.config.Service.Token = "" },
 		`problem service: it runs with another`:      func(s *site) { s.config.Service.Token = "new" },

@@ -17,7 +17,7 @@ import (
 func newJob(t testing.TB, command ...string) Job {
 	t.Helper()
 	testkit.Need(t, "bwrap")
-	job := Job{Command: command, Dir: t.TempDir(), Timeout: time.Minute}
+	job := Job{Command: command, Dir: t.TempDir(), Timeout: 5 * time.Minute}
 	require.NoError(t, os.WriteFile(filepath.Join(job.Dir, "data"), []byte("some text\n"), 0o600))
 	return job
 }

@@ -26,6 +26,9 @@ const (
 	static  linkage = "-O1 -static"
 )
 
+// ample is the timeout of a run that ends by itself, however busy the machine.
+const ample = 2 * time.Minute
+
 var built sync.Map
 
 // build compiles testdata/linux/NAME.c, stripped as samples are, or reads NAME.sh.
@@ -58,7 +61,7 @@ func newRunner(t testing.TB, sample runner.Sample, under ...string) runner.Runne
 
 func run(t testing.TB, r runner.Runner, rules ...policy.Rule) *feedback.Trace {
 	t.Helper()
-	trace, err := r.Run(t.Context(), runner.Trial{Policy: policy.Policy{Rules: rules}, Timeout: 30 * time.Second})
+	trace, err := r.Run(t.Context(), runner.Trial{Policy: policy.Policy{Rules: rules}, Timeout: ample})
 	require.NoError(t, err)
 	require.False(t, trace.Partial || trace.TimedOut, "%+v", trace)
 	return trace

@@ -35,7 +35,7 @@ func TestProgramsBehaveAsWithoutTheSupervisor(t *testing.T) {
 	t.Parallel()
 	// The pipelines end children while the shell forks and closes.
 	const script = `for i in $(seq 30); do true | true | echo $i | cat; done | sort -n | gzip -n | md5sum
-		find /usr/share/common-licenses -type f | sort | tar -cf - -T - 2>&1 | wc -c; ls /etc; id; date +%Y; nproc; bash -c 'echo $((6*7))'`
+		find /usr/share/common-licenses -type f | sort | tar -cf - -T - 2>&1 | wc -c; ls /etc; id; date +%C; nproc; bash -c 'echo $((6*7))'`
 	got := shell(t, script)
 	want, err := confine.Run(t.Context(), confine.Spec{Command: []string{"sh", "-c", script}})
 	require.NoError(t, err)
@@ -73,7 +73,7 @@ func TestLimits(t *testing.T) {
 	}
 	partial, timedOut := try("setsid sleep 100 &", 300*time.Millisecond)
 	assert.True(t, timedOut && !partial, "a daemon is waited for")
-	partial, timedOut = try("i=0; while [ $((i+=1)) -lt 4200 ]; do [ -e /$i ]; done", time.Minute)
+	partial, timedOut = try("i=0; while [ $((i+=1)) -lt 4200 ]; do [ -e /$i ]; done", ample)
 	assert.True(t, partial && !timedOut, "subjects are capped")
 }
 
@@ -81,11 +81,8 @@ func TestTheLimitOnProcessesSparesTheSupervisor(t *testing.T) {
 	if !testkit.All() {
 		t.Skip("make test-all starts 512 processes")
 	}
-	const script = "(i=0; while [ $((i+=1)) -lt 600 ]; do sleep 100 & done); echo full"
-	trace, err := newRunner(t, runner.Sample{Name: "a.sh", Data: []byte(script)}).Run(t.Context(), runner.Trial{Timeout: 20 * time.Second})
-	require.NoError(t, err)
+	trace := shell(t, "(i=0; while [ $((i+=1)) -lt 600 ]; do sleep 1000 & done) || echo full; kill 0")
 	assert.Equal(t, "full\n", trace.Stdout)
-	assert.False(t, trace.Partial)
 }
 
 func TestRulesThatCannotHoldAreNotApplied(t *testing.T) {

@@ -40,6 +40,14 @@ func eachSpecimen(t *testing.T, test func(t *testing.T, name string, flags linka
 	}
 }
 
+// timeoutOf is short only for the specimen that outwaits any timeout.
+func timeoutOf(name string) time.Duration {
+	if name == "stall" {
+		return 3 * time.Second
+	}
+	return ample
+}
+
 func TestSpecimensReplay(t *testing.T) {
 	t.Parallel()
 	eachSpecimen(t, func(t *testing.T, name string, _ linkage, _ runner.Sample, r runner.Runner, minimal policy.Policy) {
@@ -49,9 +57,10 @@ func TestSpecimensReplay(t *testing.T) {
 		assert.Len(t, trace.Applied, len(minimal.Rules))
 		for i := range minimal.Rules {
 			fewer := policy.Policy{Rules: slices.Delete(slices.Clone(minimal.Rules), i, i+1)}
-			trace, err := r.Run(t.Context(), runner.Trial{Policy: fewer, Timeout: time.Second})
+			trace, err := r.Run(t.Context(), runner.Trial{Policy: fewer, Timeout: timeoutOf(name)})
 			require.NoError(t, err)
 			assert.Empty(t, trace.Stdout)
+			assert.Equal(t, name == "stall", trace.TimedOut)
 		}
 	})
 }
@@ -69,7 +78,7 @@ func TestCampaignsOpenSpecimens(t *testing.T) {
 		}
 		result, err := campaign.Run(t.Context(), campaign.Config{
 			Runner: r, Mutator: operators.New(operators.Sources{Sample: sample.Data}), Seed: 1, Jobs: 1,
-			Budget: campaign.Budget{Runs: runs, RunTimeout: 2 * time.Second},
+			Budget: campaign.Budget{Runs: runs, RunTimeout: timeoutOf(name)},
 		})
 		require.NoError(t, err)
 		i := slices.IndexFunc(result.Findings, func(f campaign.Finding) bool {
