@@ -24,6 +24,7 @@
     X(NtOpenProcess, HANDLE *, ACCESS_MASK, OBJECT_ATTRIBUTES *, CLIENT_ID *) \
     X(NtProtectVirtualMemory, HANDLE, void **, SIZE_T *, ULONG, ULONG *) \
     X(NtQueryAttributesFile, OBJECT_ATTRIBUTES *, FILE_BASIC_INFORMATION *) \
+    X(NtQueryDefaultLocale, BOOLEAN, LCID *) \
     X(NtQueryInformationProcess, HANDLE, ULONG, void *, ULONG, ULONG *) \
     X(NtQueryInformationThread, HANDLE, ULONG, void *, ULONG, ULONG *) \
     X(NtQueryKey, HANDLE, ULONG, void *, ULONG, ULONG *) \

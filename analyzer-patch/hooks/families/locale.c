@@ -1,8 +1,17 @@
 /* The language and the keyboard. Whatever follows from a language is looked up in
  * the system's own tables, so that all of it agrees. */
+#include "../core/sys.h"
 #include "numbers.h"
 
-static const Rule *language_asked(Call *call) { return number_asked(call, FAMILY_LANGUAGE, GetUserDefaultLangID()); }
+/* GetUserDefaultLangID may go through GetUserDefaultLCID, which capemon would log as the sample's. */
+static LANGID real_language(void)
+{
+    LCID locale = 0;
+    sys_NtQueryDefaultLocale(TRUE, &locale);
+    return LANGIDFROMLCID(locale);
+}
+
+static const Rule *language_asked(Call *call) { return number_asked(call, FAMILY_LANGUAGE, real_language()); }
 
 /* Returns false where there is no rule, or Windows knows no such language. */
 static bool name_of(const Rule *rule, Text name) { return rule && LCIDToLocaleName(rule->number, name, LOCALE_NAME_MAX_LENGTH, 0); }
@@ -96,7 +105,7 @@ uint64_t language_country(Call *call)
 /* Every C runtime asks as it starts. */
 static uint64_t code_page(Call *call, LCTYPE detail)
 {
-    return derived(call, number_mentioned(call, FAMILY_LANGUAGE, GetUserDefaultLangID()), detail);
+    return derived(call, number_mentioned(call, FAMILY_LANGUAGE, real_language()), detail);
 }
 
 /* GetACP and GetOEMCP */
