@@ -84,6 +84,9 @@ func identifyELF(data []byte) (Info, error) {
 	if kind := elf.Type(header.Type); kind != elf.ET_EXEC && kind != elf.ET_DYN {
 		return Info{}, fmt.Errorf("it is an ELF file of type %v", kind)
 	}
+	if header.Entry == 0 {
+		return Info{}, errors.New("it has no entry point, as a shared library has none")
+	}
 	if header.Phnum == 0 || !decode(data, header.Phoff, make([]elf.Prog64, header.Phnum)) {
 		return Info{}, errors.New("its ELF program headers are missing or cut short")
 	}

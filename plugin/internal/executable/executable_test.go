@@ -66,6 +66,7 @@ func TestNoProgram(t *testing.T) {
 		"ELF header is cut short":        elf[:30],
 		"program headers are missing":    elf[:100],
 		"EM_AARCH64":                     patched(elf, 18, 183),
+		"no entry point":                 patched(elf, 24, 0, 0, 0, 0),
 		"ET_CORE":                        patched(elf, 16, 4),
 	} {
 		_, err := Identify(runner.Sample{Name: "a.exe", Data: data})
