@@ -36,9 +36,14 @@ func NewControl(ctx context.Context, job Job) (*Control, error) {
 // for a short program is within the noise of a busy machine.
 const slack = 5 * time.Second
 
+// costOfPerturbing is about twice what the supervisor takes to find a call's
+// site and make the call in its stead, which is no fault of the program.
+const costOfPerturbing = 500 * time.Microsecond
+
 // Perturb runs the job in the uncertain environment.
 func (c *Control) Perturb(ctx context.Context, random policy.Random) (*Result, error) {
-	run, err := c.job.run(ctx, random, 2*c.run.Summary.Took+slack)
+	patience := 2*c.run.Summary.Took + slack + time.Duration(c.run.Summary.Eligible)*costOfPerturbing
+	run, err := c.job.run(ctx, random, patience)
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +65,9 @@ func (c *Control) Perturb(ctx context.Context, random policy.Random) (*Result, e
 			warning += ": " + said
 		}
 		r.Warnings = append(r.Warnings, warning)
+	}
+	if summary.TimedOut && summary.Took >= c.job.Timeout+patience {
+		r.Warnings = append(r.Warnings, "perturbation may only have slowed it: raise --timeout to see it end")
 	}
 
 	differences := differ(c.run, run)

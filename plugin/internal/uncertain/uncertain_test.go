@@ -35,7 +35,7 @@ func TestOutcomes(t *testing.T) {
 	t.Parallel()
 	// Every call on "data" goes wrong, and no other.
 	certain := func(job Job) policy.Random {
-		return policy.Random{Threshold: 1, Intrusive: true, Protect: []string{"pipe", "/usr", "/etc", "/proc", "/sys", job.Dir + "/out"}}
+		return policy.Random{Threshold: 1, Intrusive: true, Protect: []string{"pipe", "timer", "/usr", "/etc", "/proc", "/sys", job.Dir + "/out"}}
 	}
 	for script, want := range map[string]struct {
 		outcome Outcome
@@ -63,6 +63,22 @@ func TestOutcomes(t *testing.T) {
 			assert.Equal(t, want.outcome != Succeeded, strings.Contains(text.String(), job.Dir+"/data"), text.String())
 		})
 	}
+}
+
+func TestARunThatIsOnlySlowedSaysSo(t *testing.T) {
+	t.Parallel()
+	if !testkit.All() {
+		t.Skip("make test-all waits for the timeout")
+	}
+	// A third of the writes are delayed, which comes to minutes.
+	job := newJob(t, "dash", "-c", "i=0; while [ $((i+=1)) -lt 5000 ]; do echo; done")
+	control, err := NewControl(t.Context(), job)
+	require.NoError(t, err)
+	control.job.Timeout, control.again = time.Second, control.run
+	result, err := control.Perturb(t.Context(), policy.Random{Seed: 1, Threshold: 1})
+	require.NoError(t, err)
+	assert.Equal(t, Crashed, result.Outcome)
+	assert.Contains(t, strings.Join(result.Warnings, ""), "raise --timeout")
 }
 
 func TestWritesAreThrownAway(t *testing.T) {
