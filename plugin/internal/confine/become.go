@@ -15,7 +15,7 @@ import (
 const becomeArgument = "confine-become"
 
 func becomeArguments(req *request, failureFD int) []string {
-	return append([]string{becomeArgument, strconv.Itoa(failureFD), strconv.Itoa(req.Limits.Processes)}, req.Command...)
+	return append([]string{becomeArgument, strconv.Itoa(failureFD), strconv.Itoa(req.Limits.Processes), strconv.FormatBool(req.Fixed)}, req.Command...)
 }
 
 // become turns this process into the command, or tells the warden why not. It
@@ -23,7 +23,11 @@ func becomeArguments(req *request, failureFD int) []string {
 func become(args []string) {
 	failureFD, _ := strconv.Atoi(args[0])
 	processes, _ := strconv.ParseUint(args[1], 10, 64)
-	command := args[2:]
+	command := args[3:]
+	if fixed, _ := strconv.ParseBool(args[2]); fixed {
+		const addrNoRandomize = 0x40000
+		_, _, _ = unix.RawSyscall(unix.SYS_PERSONALITY, addrNoRandomize, 0, 0)
+	}
 
 	path, err := exec.LookPath(command[0])
 	if err == nil {

@@ -38,7 +38,7 @@ type request struct {
 	Mounts       []Mount
 	Files        []File
 	Limits       Limits
-	Root         bool
+	Root, Fixed  bool
 }
 
 type reply struct {
@@ -107,6 +107,7 @@ func Run(ctx context.Context, spec Spec) (*Result, error) {
 func newRequest(spec Spec) *request {
 	req := &request{
 		Command: spec.Command,
+		Fixed:   spec.FixedAddresses,
 		Env: append([]string{
 			"PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", "HOME=" + Home, "USER=" + User, "LANG=C.UTF-8",
 		}, spec.Env...),

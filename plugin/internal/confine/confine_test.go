@@ -51,6 +51,11 @@ func TestSignalIsToldFromExitCode(t *testing.T) {
 	assert.Equal(t, -1, result.ExitCode)
 }
 
+func TestFixedAddressesHoldForChildren(t *testing.T) {
+	result := run(t, Spec{Command: shell("for i in 1 2 3; do grep heap /proc/self/maps; done | uniq | wc -l"), FixedAddresses: true})
+	assert.Equal(t, "1\n", string(result.Stdout))
+}
+
 func TestOutputIsBounded(t *testing.T) {
 	result := run(t, Spec{Command: shell("yes | head -c 5000000"), Limits: Limits{Output: 10}})
 	assert.Equal(t, "y\ny\ny\ny\ny\n", string(result.Stdout))

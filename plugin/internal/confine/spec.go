@@ -31,6 +31,8 @@ type Spec struct {
 	Stdin []byte
 	// ExtraFiles are inherited as descriptors 3 and up.
 	ExtraFiles []*os.File
+	// FixedAddresses turns address randomisation off, where the kernel lets it.
+	FixedAddresses bool
 
 	Mounts []Mount
 	// Files are written after Mounts are in place, with their folders.

@@ -67,9 +67,6 @@ func (r *Runner) Execute(ctx context.Context, job Job) (*Output, error) {
 		return nil, err
 	}
 	result, err := confine.Run(ctx, spec)
-	if err == nil && misfired(job, result) {
-		result, err = confine.Run(ctx, spec)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -96,13 +93,6 @@ func (r *Runner) Execute(ctx context.Context, job Job) (*Output, error) {
 	return out, nil
 }
 
-// misfired reports whether Wine itself gave up before it ran anything. Now and
-// then it does, as when the kernel has put its heap at an address that it needs.
-func misfired(job Job, result *confine.Result) bool {
-	return result.ExitCode == 1 && len(result.Files) == 0 &&
-		(job.Trial != nil || bytes.Contains(result.Stderr, []byte("failed to map the shared user data")))
-}
-
 func (r *Runner) spec(job Job, folder place, name string) (confine.Spec, error) {
 	spec := confine.Spec{
 		Command: slices.Concat(
@@ -114,6 +104,10 @@ func (r *Runner) spec(job Job, folder place, name string) (confine.Spec, error) 
 		Files:   slices.Clone(r.hooks),
 		Collect: r.prefix.confined(traceFolder.join("*.trace")),
 		Limits:  confine.Limits{Time: cmp.Or(job.Timeout, defaultTimeout) + startAllowance},
+
+		// Or else the kernel puts the heap of one Wine process in a few thousand
+		// where Windows' shared data must go, and that process does not start.
+		FixedAddresses: true,
 	}
 	put := func(at place, data []byte) {
 		spec.Files = append(spec.Files, confine.File{Path: r.prefix.confined(at), Data: data})

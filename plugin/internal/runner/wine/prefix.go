@@ -121,6 +121,8 @@ func (p *prefix) create(ctx context.Context) error {
 		Env:     append(environment(true), "WINE="+p.wine),
 		Mounts:  append([]confine.Mount{{Source: draft, Target: prefixMount, Access: confine.Writable}}, p.system...),
 		Limits:  confine.Limits{Time: 10 * time.Minute},
+
+		FixedAddresses: true,
 	})
 	if err != nil {
 		return err

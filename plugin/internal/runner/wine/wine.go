@@ -116,6 +116,9 @@ func (r *Runner) trace(ctx context.Context, plan *guest.Plan, job Job) (*feedbac
 		return nil, fmt.Errorf("%w: %q did not start, or left no trace: %s", runner.ErrRunLost, r.sample.Name, out.ending())
 	}
 	trace, err := plan.Read(out.Traces, nil)
+	if err != nil && job.Launch != (Launch{}) {
+		return nil, fmt.Errorf("%w: %w", runner.ErrRunLost, err) // it may start well in the ordinary way
+	}
 	if err != nil {
 		return nil, err
 	}
