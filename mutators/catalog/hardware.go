@@ -10,11 +10,11 @@ var _ = section(Section{
 			Stock: stock("8", "1", "32"), Advice: "give the guest that many processors",
 		},
 		{
-			Name: "memory", Shape: Number, Noun: "the memory in MB", Min: 256, Max: 1 << 20,
+			Name: "memory", Shape: Number, Noun: "the memory in MB", Min: 256, Max: 1 << 20, PerUnit: 1 << 20,
 			Stock: stock("16384", "1024", "131072"), Advice: "give the guest that much memory",
 		},
 		{
-			Name: "disk", Shape: Number, Noun: "the disk's size in GB", Min: 8, Max: 16000,
+			Name: "disk", Shape: Number, Noun: "the disk's size in GB", Min: 8, Max: 16000, PerUnit: 1 << 30,
 			Stock: stock("1000", "40"), Advice: "give the guest a disk of that size",
 		},
 		{

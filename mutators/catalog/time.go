@@ -1,5 +1,8 @@
 package catalog
 
+// Date is the family of the time of day and the calendar, in seconds since 1970.
+const Date = "date"
+
 // at names the argument that a handler shared by several APIs works on.
 func at(i uint8) Arg { return Arg{Index: i} }
 
@@ -17,8 +20,8 @@ var _ = section(Section{
 			Advice: "let the guest run for that long before taking the snapshot",
 		},
 		{
-			Name: "date", Shape: Number, Noun: "the date", Min: 631152000, Max: 4102444800,
-			Stock:  []Stock{{"1434369600", "15 June 2015"}, {"2065521600", "15 June 2035"}},
+			Name: Date, Shape: Number, Noun: "the date", Min: 631152000, Max: 4102444800,
+			Stock:  stock("1434369600", "2065660200"), // a Monday noon in 2015, and a Sunday night in 2035
 			Advice: "submit the sample with that clock",
 		},
 		{

@@ -24,7 +24,11 @@ func (d *draft) numbers() {
 			d.constant(c, hintWeight(hint, i))
 		}
 	}
+	d.meetEveryMinimum()
 	d.joinHalves()
+	if d.Family == catalog.Date {
+		d.dates()
+	}
 	for _, v := range d.knownValues() {
 		if n, ok := policy.Value(v.text).Uint(); ok {
 			d.number(n, v.weight)
@@ -51,6 +55,32 @@ func (d *draft) numbers() {
 	for shift := 0; shift < bits.Len64(actual); shift += 8 {
 		d.number(actual^0xff<<shift, blind)
 	}
+}
+
+// meetEveryMinimum serves a sample that gathers several facts and then weighs them
+// together. Each query has the constants of all, but the limits are mostly
+// minimums, and then the largest of the likely answers meets its own.
+func (d *draft) meetEveryMinimum() {
+	actual, _ := d.Real.Value.Uint()
+	most := actual
+	for _, offer := range d.offers {
+		if n, _ := offer.Rule.Value.Uint(); offer.Weight >= common {
+			most = max(most, n)
+		}
+	}
+	if d.measures() && d.Family != catalog.Date && len(d.constants()) > 2 && most > actual {
+		d.number(most, wanted)
+	}
+}
+
+// constants returns the numbers in the code after the query.
+func (d *draft) constants() (numbers []uint64) {
+	for _, hint := range d.Hints {
+		if n, ok := hint.Value.Uint(); ok && hint.Type == policy.Number {
+			numbers = append(numbers, n)
+		}
+	}
+	return numbers
 }
 
 // joinHalves serves 32-bit code, which compares a 64-bit entry in two halves, in either order.
@@ -128,6 +158,9 @@ func (d *draft) constant(c uint64, weight float64) {
 // the one beyond it, seen from the real answer, turns > as well.
 func (d *draft) straddle(c, unit uint64, weight float64) {
 	above, below := weight*0.9, weight*0.9
+	if d.measures() { // which are seldom compared for equality
+		above, below, weight = weight, weight, above
+	}
 	switch actual, ok := d.Real.Value.Uint(); {
 	case !ok, actual/unit < c:
 		below *= possible
@@ -174,6 +207,12 @@ func (d *draft) rescalings(c uint64) []rescaling {
 func (d *draft) distance(n uint64) float64 {
 	actual, _ := d.Real.Value.Uint()
 	return math.Abs(math.Log2((float64(n) + 1) / (float64(actual) + 1)))
+}
+
+// measures reports whether the family's numbers are amounts.
+func (d *draft) measures() bool {
+	stock := d.family.Stock
+	return d.family.Shape == catalog.Number && len(stock) > 0 && !strings.HasPrefix(stock[0].Value, "0x")
 }
 
 // holdsCodes reports whether the family's numbers name things, as a language's

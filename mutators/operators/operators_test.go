@@ -75,6 +75,14 @@ func TestFirstOffer(t *testing.T) {
 		`the keyboard is German`:   query("keyboard", "", "0x409", constant(7)),
 		`the keyboard is Russian`:  query("keyboard", "", "0x409", constant(0x409)),
 
+		`the number of processors is 4`: query("cpus", "", "2", constant(3)),
+		`the memory in MB is 32769`:     query("memory", "", "4096", constant(3), constant(8<<30), constant(32<<30)),
+		`the MAC address is "3C:97:0E"`: query("mac", "", "52:54:00:00:00:01", constant(0x0e973c)),
+		`the MAC address is "00:1B:21"`: query("mac", "", "52:54:00:00:00:01", constant(0x1b), constant(0x21)),
+
+		`the date is Saturday 26 April 2025, 12:00 UTC`:   query("date", "", "1735732800", constant(4), constant(26)),
+		`the date is Wednesday 2 January 2019, 12:00 UTC`: query("date", "", "1735732800", constant(119)),
+
 		`the registry value V is "go"`:             query("value", "V", "", compared("go")),
 		`the registry value V is "WCPY disk"`:      typed(policy.Text, query("value", "V", "VBOX disk", compared("VBOX"))),
 		`the file f holds "token"`:                 query("contents", "f", "", compared("token")),
@@ -132,6 +140,9 @@ func TestOtherOffers(t *testing.T) {
 		"the list of processes has ab.exe split into a.exe and b.exe",
 		"the list of processes has ab.exe and c.exe merged into abc.exe",
 	})
+	assert.Contains(t, words(offered(t, m, query("date", "", "1735732800", constant(13<<16|5)))), "the date is Friday 13 June 2025, 12:00 UTC")
+	assert.Contains(t, words(offered(t, m, query("computer", "", "PC", compared("POS-"), constant(4)))), `the computer name is "POS-x"`)
+	assert.Contains(t, words(offered(t, m, query("contents", "f", "", constant(5)))), `the file f holds "xxxxx"`)
 	assert.Empty(t, offered(t, m, query(catalog.Calls, "f", "")))
 	assert.Empty(t, offered(t, m, query("gate", "f", "")))
 	assert.Equal(t, "rename the guest", Advice(policy.Rule{Family: "computer"}))
@@ -211,7 +222,7 @@ func TestLinuxProcessesGetNoExtension(t *testing.T) {
 func TestConstantInTheAPIsOwnUnit(t *testing.T) {
 	const weekInMilliseconds = 7 * 86_400_000
 	offers := offered(t, New(Sources{}), query("uptime", "", "8188", constant(weekInMilliseconds-1)))
-	assert.Equal(t, policy.Value("604800"), offers[0].Rule.Value)
+	assert.Equal(t, policy.Value("604801"), offers[0].Rule.Value)
 }
 
 func TestWhatEveryWindowsHasIsNeverTakenAway(t *testing.T) {

@@ -1,7 +1,10 @@
 package operators
 
 import (
+	"bytes"
+	"encoding/binary"
 	"encoding/hex"
+	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,9 +31,13 @@ func (d *draft) texts() {
 			d.text(v.text, v.weight)
 		}
 	}
-	if d.Family == catalog.Arguments {
+	switch d.Family {
+	case catalog.Arguments:
 		d.allSwitches(hints)
+	case catalog.MAC:
+		d.addressBytes()
 	}
+	d.lengths(hints)
 	known := d.knownValues()
 	for i := range known {
 		known[i].text = d.forLaunch(known[i].text)
@@ -44,6 +51,39 @@ func (d *draft) texts() {
 	if actual != "" && !d.family.Launch {
 		d.text(flipCharacter(actual, 0), blind)
 		d.text(flipCharacter(actual, len(actual)-1), blind)
+	}
+}
+
+// lengths serves a sample that compares the answer's length, or a file's size, with
+// a constant. The answer starts with what else it may want.
+func (d *draft) lengths(hints []textHint) {
+	const shortest, longest, most = 2, 32 << 10, 2
+	start, limit := string(d.Real.Value), uint64(longest)
+	if len(hints) > 0 {
+		start = hints[0].text
+	}
+	if d.family.Shape != catalog.Data {
+		limit = ' ' // a larger one is a character
+	}
+	sizes := slices.DeleteFunc(d.constants(), func(n uint64) bool { return n < shortest || n >= limit || d.family.Launch })
+	for i, size := range sizes[:min(len(sizes), most)] {
+		padded := []rune(start + strings.Repeat("x", int(size)+1))
+		d.text(string(padded[:size+1]), decay(common, i))
+		d.text(string(padded[:size]), decay(common, i+1))
+	}
+}
+
+// addressBytes serves a sample that compares the start of a MAC address a byte or two at a time.
+func (d *draft) addressBytes() {
+	const maker = 3 // bytes
+	var address []byte
+	for _, n := range d.constants() {
+		address = append(address, bytes.TrimRight(binary.LittleEndian.AppendUint64(nil, n), "\x00")...)
+		// A compare with 0 leaves no hint, and many makers' prefixes start with one.
+		if len(address) >= maker-1 {
+			prefix := append(make([]byte, max(maker-len(address), 0)), address...)
+			d.text(strings.ToUpper(net.HardwareAddr(prefix).String()), likely)
+		}
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+	"unicode/utf8"
 
 	"github.com/cape-multipath/multipath/mutators/catalog"
 )
@@ -78,10 +80,14 @@ func (r Rule) answer(family *catalog.Family) string {
 	switch {
 	case r.Value == "":
 		return "empty"
+	case numeric && r.Family == catalog.Date:
+		return time.Unix(int64(number), 0).UTC().Format("Monday 2 January 2006, 15:04 UTC")
 	case numeric:
 		return string(r.Value)
 	case r.Type == Bytes:
 		return "the bytes " + shorten(string(r.Value))
+	case shorten(string(r.Value)) != string(r.Value):
+		return fmt.Sprintf(`%d characters that start "%.32s"`, utf8.RuneCountInString(string(r.Value)), r.Value)
 	}
 	return quote(string(r.Value))
 }
