@@ -24,29 +24,26 @@ func WithPlugins(base mutators.Mutator, paths []string, log logrus.FieldLogger) 
 	if len(paths) == 0 {
 		return base, func() {}
 	}
-	h := newHost(base, paths, log, pluginTimeout)
+	h := &host{base: base, log: log}
+	for _, path := range paths {
+		h.add(&process{path: path, timeout: pluginTimeout})
+	}
 	return h, h.stop
 }
 
 type host struct {
-	base    mutators.Mutator
-	log     logrus.FieldLogger
-	timeout time.Duration
+	base mutators.Mutator
+	log  logrus.FieldLogger
 
 	mu      sync.Mutex
 	plugins []*process
 }
 
-func newHost(base mutators.Mutator, paths []string, log logrus.FieldLogger, timeout time.Duration) *host {
-	h := &host{base: base, log: log, timeout: timeout}
-	for _, path := range paths {
-		p := &process{path: path}
-		h.plugins = append(h.plugins, p)
-		if err := p.start(timeout); err != nil {
-			h.drop(p, err)
-		}
+func (h *host) add(p *process) {
+	h.plugins = append(h.plugins, p)
+	if err := p.start(); err != nil {
+		h.drop(p, err)
 	}
-	return h
 }
 
 func (h *host) Offer(ctx context.Context, q policy.Query) ([]mutators.Offer, error) {
@@ -73,7 +70,7 @@ func (h *host) Offer(ctx context.Context, q policy.Query) ([]mutators.Offer, err
 }
 
 func (h *host) ask(ctx context.Context, p *process, q policy.Query) ([]mutators.Offer, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, h.timeout, fmt.Errorf("it gave no answer in %v", h.timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, p.timeout, fmt.Errorf("it gave no answer in %v", p.timeout))
 	defer cancel()
 	query, err := json.Marshal(q)
 	if err != nil {

@@ -73,6 +73,9 @@ func (f fake) Offer(_ context.Context, q policy.Query) ([]mutators.Offer, error)
 	return []mutators.Offer{offer}, nil
 }
 
+// ample is a limit that not even a loaded machine should reach.
+const ample = time.Minute
+
 // installed returns the path of a fake mutator, and checks at the end of the test
 // that neither it nor its child runs on.
 func installed(t *testing.T, manner string) string {
@@ -82,12 +85,14 @@ func installed(t *testing.T, manner string) string {
 	require.NoError(t, os.Symlink(self, path))
 	t.Cleanup(func() {
 		pids, err := os.ReadFile(path + ".pids")
-		require.NoError(t, err)
+		if manner != "mute" { // which may be killed before it has started
+			require.NoError(t, err)
+		}
 		for pid := range strings.FieldsSeq(string(pids)) {
 			assert.Eventually(t, func() bool {
 				stat, err := os.ReadFile("/proc/" + pid + "/stat")
 				return err != nil || strings.Contains(string(stat), ") Z ")
-			}, 5*time.Second, 10*time.Millisecond, "process %s runs on", pid)
+			}, ample, 10*time.Millisecond, "process %s runs on", pid)
 		}
 	})
 	return path
@@ -110,8 +115,17 @@ func TestAFailingPluginIsDropped(t *testing.T) {
 			t.Parallel()
 			log, logged := logtest.NewNullLogger()
 			path, base, q := installed(t, manner), New(Sources{}), query("user", "", "john")
-			h := newHost(base, []string{path, installed(t, "sound")}, log, 3*time.Second)
+			h, failing := &host{base: base, log: log}, &process{path: path, timeout: ample}
 			defer h.stop()
+			// Only a wait that can never end gets a short limit.
+			if manner == "mute" {
+				failing.timeout = time.Second
+			}
+			h.add(failing)
+			if manner == "hangs" || manner == "freezes" {
+				failing.timeout = time.Second
+			}
+			h.add(&process{path: installed(t, "sound"), timeout: ample})
 
 			rest := append([]string{`the user name is "sound"`}, words(offered(t, base, q))...)
 			var queries sync.WaitGroup
@@ -141,8 +155,9 @@ func TestAMissingPluginIsDropped(t *testing.T) {
 
 func TestNeitherCancellingNorTheSampleDropsAPlugin(t *testing.T) {
 	log, logged := logtest.NewNullLogger()
-	m, stop := WithPlugins(New(Sources{}), []string{installed(t, "hangs")}, log)
-	defer stop()
+	m := &host{base: New(Sources{}), log: log}
+	defer m.stop()
+	m.add(&process{path: installed(t, "hangs"), timeout: ample})
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 	_, err := m.Offer(ctx, query("user", "", "john"))

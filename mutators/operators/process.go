@@ -22,6 +22,7 @@ import (
 // A process is a running outside mutator.
 type process struct {
 	path    string
+	timeout time.Duration
 	sockets string
 	cmd     *exec.Cmd
 	client  *plugin.Client
@@ -31,7 +32,7 @@ type process struct {
 }
 
 // start leaves it to the caller to stop the process, even after an error.
-func (p *process) start(timeout time.Duration) (err error) {
+func (p *process) start() (err error) {
 	// A mutator that is killed cannot remove its own socket.
 	if p.sockets, err = os.MkdirTemp("", "multipath-mutator-"); err != nil {
 		return err
@@ -44,7 +45,7 @@ func (p *process) start(timeout time.Duration) (err error) {
 		Plugins:         wire.Plugins(nil),
 		Cmd:             p.cmd,
 		SkipHostEnv:     true,
-		StartTimeout:    timeout,
+		StartTimeout:    p.timeout,
 		Stderr:          &p.stderr,
 		SyncStderr:      &p.stderr,
 		Logger:          hclog.NewNullLogger(),
@@ -64,7 +65,7 @@ func (p *process) start(timeout time.Duration) (err error) {
 		cause, _, _ := strings.Cut(err.Error(), "\n")
 		return fmt.Errorf("it did not start as a mutator of contract version %d: %.200s", wire.Handshake.ProtocolVersion, cause)
 	}
-	defer time.AfterFunc(timeout, p.kill).Stop()
+	defer time.AfterFunc(p.timeout, p.kill).Stop()
 	protocol, err := p.client.Client()
 	if err != nil {
 		return err

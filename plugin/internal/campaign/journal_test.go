@@ -100,35 +100,37 @@ func TestKilledCampaignEndsAsItWouldHave(t *testing.T) {
 
 func TestUnfinishedTrialsAreTakenUp(t *testing.T) {
 	seedRapid(t, "8")
-	rapid.Check(t, func(t *rapid.T) {
-		var mu sync.Mutex
-		submitted := map[int]string{}
-		config := configFor(runnerFunc(func(ctx context.Context, trial runner.Trial) (*feedback.Trace, error) {
-			mu.Lock()
-			defer mu.Unlock()
-			if earlier, again := submitted[trial.Number]; again {
-				assert.True(t, trial.Resumed)
-				assert.Equal(t, earlier, toJSON(t, trial))
-			}
-			submitted[trial.Number] = toJSON(t, trial)
-			return toy(oneGate).Run(ctx, trial)
-		}), rapid.Uint64().Draw(t, "seed"))
-		config.Budget.Runs, config.Jobs = 30, 4
-		builtIn := config.Mutator
-		result := survive(t, config, func(config *campaign.Config) {
-			config.Jobs = rapid.IntRange(1, 6).Draw(t, "jobs")
-			most := rapid.IntRange(1, 5).Draw(t, "offers")
-			config.Mutator = mutatorFunc(func(ctx context.Context, q policy.Query) ([]mutators.Offer, error) {
-				offers, err := builtIn.Offer(ctx, q)
-				offers = offers[:min(most, len(offers))]
-				slices.Reverse(offers)
-				return offers, err
-			})
+	rapid.Check(t, func(t *rapid.T) { rapid.SyncTest(t, takeUpUnfinishedTrials) })
+}
+
+func takeUpUnfinishedTrials(t *rapid.T) {
+	var mu sync.Mutex
+	submitted := map[int]string{}
+	config := configFor(runnerFunc(func(ctx context.Context, trial runner.Trial) (*feedback.Trace, error) {
+		mu.Lock()
+		if earlier, again := submitted[trial.Number]; again {
+			assert.True(t, trial.Resumed)
+			assert.Equal(t, earlier, toJSON(t, trial))
+		}
+		submitted[trial.Number] = toJSON(t, trial)
+		mu.Unlock()
+		return slow(toy(oneGate)).Run(ctx, trial)
+	}), rapid.Uint64().Draw(t, "seed"))
+	config.Budget.Runs, config.Jobs = 30, 4
+	builtIn := config.Mutator
+	result := survive(t, config, func(config *campaign.Config) {
+		config.Jobs = rapid.IntRange(1, 6).Draw(t, "jobs")
+		most := rapid.IntRange(1, 5).Draw(t, "offers")
+		config.Mutator = mutatorFunc(func(ctx context.Context, q policy.Query) ([]mutators.Offer, error) {
+			offers, err := builtIn.Offer(ctx, q)
+			offers = offers[:min(most, len(offers))]
+			slices.Reverse(offers)
+			return offers, err
 		})
-		assert.Len(t, submitted, result.Runs)
-		assert.LessOrEqual(t, result.Runs, 30)
-		assert.Equal(t, oneFinding, outline(result), diary(result))
 	})
+	assert.Len(t, submitted, result.Runs)
+	assert.LessOrEqual(t, result.Runs, 30)
+	assert.Equal(t, oneFinding, outline(result), diary(result))
 }
 
 func TestLargerBudgetContinues(t *testing.T) {

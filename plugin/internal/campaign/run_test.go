@@ -32,11 +32,13 @@ func (f mutatorFunc) Offer(ctx context.Context, q policy.Query) ([]mutators.Offe
 	return f(ctx, q)
 }
 
-// slow makes each run take between half a minute and a minute and a half.
+// slow makes each run take between half a minute and a minute and a half. No
+// two end at once, so a simulated clock leaves the scheduler no say in their order.
 func slow(r runner.Runner) runner.Runner {
 	return runnerFunc(func(ctx context.Context, trial runner.Trial) (*feedback.Trace, error) {
+		end := time.Now().Truncate(time.Second).Add(time.Duration(30+trial.Number*37%61)*time.Second + time.Duration(trial.Number))
 		select {
-		case <-time.After(time.Duration(30+trial.Number*37%61) * time.Second):
+		case <-time.After(time.Until(end)):
 			return r.Run(ctx, trial)
 		case <-ctx.Done():
 			return nil, ctx.Err()
@@ -94,11 +96,13 @@ func TestBadSettingsAreRefused(t *testing.T) {
 func TestBudgets(t *testing.T) {
 	t.Run("runs", func(t *testing.T) {
 		for _, runs := range []int{1, 2, 3, 7} {
-			config := configFor(toy(oneGate), 1)
-			config.Budget.Runs, config.Jobs = runs, 3
-			result := explore(t, config)
-			assert.Equal(t, runs, result.Runs)
-			assert.Contains(t, result.Stopped, fmt.Sprintf("budget of %d run", runs))
+			synctest.Test(t, func(t *testing.T) {
+				config := configFor(slow(toy(oneGate)), 1)
+				config.Budget.Runs, config.Jobs = runs, 3
+				result := explore(t, config)
+				assert.Equal(t, runs, result.Runs)
+				assert.Contains(t, result.Stopped, fmt.Sprintf("budget of %d run", runs))
+			})
 		}
 	})
 	t.Run("a small one keeps room for proof", func(t *testing.T) {
@@ -150,9 +154,12 @@ func TestAdaptiveNeverRepeatsItself(t *testing.T) {
 func TestJobsKeepGuestsBusy(t *testing.T) {
 	took := func(jobs int) (elapsed time.Duration) {
 		synctest.Test(t, func(t *testing.T) {
-			var running, most atomic.Int32
+			var running atomic.Int32
+			var full atomic.Bool
 			config := configFor(runnerFunc(func(ctx context.Context, trial runner.Trial) (*feedback.Trace, error) {
-				most.Store(max(most.Load(), running.Add(1)))
+				if n := int(running.Add(1)); assert.LessOrEqual(t, n, jobs) && n == jobs {
+					full.Store(true)
+				}
 				defer running.Add(-1)
 				return slow(toy(twoGates)).Run(ctx, trial)
 			}), 1)
@@ -160,7 +167,7 @@ func TestJobsKeepGuestsBusy(t *testing.T) {
 			start := time.Now()
 			result := explore(t, config)
 			elapsed = time.Since(start)
-			assert.EqualValues(t, jobs, most.Load())
+			assert.True(t, full.Load(), "some job was never used")
 			assert.Equal(t, gatePuzzles[0].want, outline(result), diary(result))
 		})
 		return elapsed
