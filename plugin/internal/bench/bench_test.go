@@ -81,6 +81,14 @@ func TestFindingsAreHeldAgainstTheModel(t *testing.T) {
 	assert.False(t, isMinimal(model, finding("connect@3", opener, policy.Rule{Subject: "other", Op: policy.Fail})))
 }
 
+// With so few queries, a run that leaves one out must not end the search.
+func TestSmallModelsWithstandNoise(t *testing.T) {
+	soundness, err := Noisy(t.Context(), examples(t), Options{Strategies: []string{"adaptive"}, Seeds: 10})
+	require.NoError(t, err)
+	assert.GreaterOrEqual(t, soundness["adaptive"].True, 0.9)
+	assert.Zero(t, soundness["adaptive"].False)
+}
+
 func TestPrograms(t *testing.T) {
 	model := gates.Runner{Model: examples(t)[1]}
 	wire := func(context.Context, runner.Sample) (campaign.Config, func(), error) {

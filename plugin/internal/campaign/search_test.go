@@ -176,6 +176,11 @@ var noisePuzzles = []puzzle{
 			m.do(catalog.FolderCreate, `C:\data`)
 		}
 	}, nil},
+	{"one baseline leaves the query out", func(m *machine) {
+		if m.Number != 2 && m.exists(`C:\a`) {
+			m.write("out")
+		}
+	}, []string{`revealed out <- C:\a exists`}},
 	{"a flaky action beside a gate", func(m *machine) {
 		if m.rnd.IntN(3) == 0 {
 			m.write("flaky")

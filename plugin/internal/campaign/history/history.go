@@ -66,6 +66,7 @@ type Run struct {
 	Perturbed                  []feedback.Perturbation
 	Task                       *feedback.Task
 
+	group *Group
 	given []RuleID        // Rules, in the order of the trial's policy
 	asked map[uint64]bool // hashes of what a rule would have to name to take effect
 	marks Features        // hints and blocks

@@ -31,6 +31,7 @@ func (h *History) regroup() {
 			h.groups = append(h.groups, byRules[key])
 		}
 		byRules[key].Runs = append(byRules[key].Runs, run)
+		run.group = byRules[key]
 	}
 }
 
@@ -90,7 +91,7 @@ func (o Outlook) Hopeless() bool { return len(o.Lost) >= 2+len(o.Runs) }
 func (o Outlook) Known() bool { return len(o.Runs)+len(o.Pending) > 0 || o.Hopeless() }
 
 // Foresee returns the outlook of a policy. A run stands for it if the two
-// differ only in rules for queries that the run never made.
+// differ only in rules for queries that neither it nor its like ever made.
 func (h *History) Foresee(p policy.Policy) Outlook {
 	var rules Rules
 	for _, rule := range p.Rules {
@@ -113,7 +114,7 @@ func (h *History) foresee(ids []RuleID, rules []policy.Rule) Outlook {
 	idle := func(run *Run) bool {
 		whole := !run.Partial && run.Traps == h.Traps()
 		for i, rule := range rules {
-			if !run.Applied.Has(ids[i]) && (!whole || run.couldApply(rule) || h.pervasive[rule.Slot()]) {
+			if !run.Applied.Has(ids[i]) && (!whole || h.mayAsk(run.group, rule) || h.pervasive[rule.Slot()]) {
 				return false
 			}
 		}
@@ -135,6 +136,12 @@ func (h *History) foresee(ids []RuleID, rules []policy.Rule) Outlook {
 		}
 	}
 	return o
+}
+
+// mayAsk reports whether a run like the group's could make the rule's query. A
+// noisy sample leaves out queries too, so one run's silence says too little.
+func (h *History) mayAsk(g *Group, rule policy.Rule) bool {
+	return h.noisy && len(g.Runs) < 2 || slices.ContainsFunc(g.Runs, func(r *Run) bool { return r.couldApply(rule) })
 }
 
 func (r *Run) couldApply(rule policy.Rule) bool {
