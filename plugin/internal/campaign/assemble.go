@@ -29,7 +29,8 @@ func (c *campaign) result() *Result {
 		finding.PolicyFile = fmt.Sprintf("policies/%d.json", len(r.Findings)+1)
 		r.Findings = append(r.Findings, finding)
 		switch {
-		case claim.Evasion:
+		// A stumble was not hidden, unless it ends in a new kind of behaviour.
+		case claim.Evasion, claim.Stumble && len(finding.Behaviours) == 0:
 		case claim.Confirmed:
 			evidence.Revealed = append(evidence.Revealed, finding.Actions...)
 		default:

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cape-multipath/multipath/feedback"
 	"github.com/cape-multipath/multipath/mutators/policy"
 )
 
@@ -53,4 +54,22 @@ func TestStumbleRanksLast(t *testing.T) {
 	require.Len(t, result.Findings, 2, diary(result))
 	assert.Equal(t, "out", result.Findings[0].Actions[0].Target)
 	assert.Less(t, result.Findings[1].FirstRun, result.Findings[0].FirstRun)
+}
+
+func TestStumbleIsNoHiddenActivity(t *testing.T) {
+	for spare, want := range map[string]feedback.Verdict{
+		`C:\spare.log`: feedback.NoExtraActivity,
+		`C:\ProgramData\Microsoft\Windows\Start Menu\Programs\Startup\a.exe`: feedback.StrongAdditions,
+	} {
+		result := briefly(t, func(m *machine) {
+			path := `C:\Work\log.txt`
+			if !m.stillExists(`C:\Work`) {
+				path = spare
+			}
+			m.write(path)
+		})
+		require.Len(t, result.Findings, 1, diary(result))
+		assert.True(t, result.Findings[0].Confirmed)
+		assert.Equal(t, want, result.Verdict, result.Reason)
+	}
 }

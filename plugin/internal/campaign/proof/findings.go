@@ -33,13 +33,13 @@ func (c *Case) Findings() []*Claim {
 		findings[i].Actions.Merge(claim.Actions)
 		// If a rule is needed for any of the actions, it is needed for the finding.
 		findings[i].Minimal = findings[i].Minimal || claim.Minimal
-		findings[i].stumble = findings[i].stumble && claim.stumble
+		findings[i].Stumble = findings[i].Stumble && claim.Stumble
 		if claim.First.Number < findings[i].First.Number {
 			findings[i].First = claim.First
 		}
 	}
 	slices.SortStableFunc(findings, func(a, b *Claim) int {
-		return cmp.Or(compareBool(a.stumble, b.stumble), compareBool(b.Confirmed, a.Confirmed), compareBool(a.Evasion, b.Evasion),
+		return cmp.Or(compareBool(a.Stumble, b.Stumble), compareBool(b.Confirmed, a.Confirmed), compareBool(a.Evasion, b.Evasion),
 			a.First.Number-b.First.Number)
 	})
 	return findings

@@ -40,6 +40,8 @@ type Claim struct {
 	// First is the run that first did, under any rules.
 	First              *history.Run
 	Confirmed, Minimal bool
+	// Stumble says that the actions are only the baseline's, working round a rule.
+	Stumble bool
 	// Full is a run of the rules with all of CAPE's processing, if there is one.
 	Full *history.Run
 
@@ -49,8 +51,6 @@ type Claim struct {
 	witnesses int
 	// standby is the same claim on larger rules, if only that is confirmed yet.
 	standby *Claim
-	// stumble says that the actions are only the baseline's, working round a rule.
-	stumble bool
 }
 
 // A Case is the state of all claims.
@@ -87,7 +87,7 @@ func Assess(h *history.History, sample string) *Case {
 		}
 	}
 	slices.SortStableFunc(c.Claims, func(a, b *Claim) int {
-		return cmp.Or(compareBool(a.Evasion, b.Evasion), compareBool(a.stumble, b.stumble),
+		return cmp.Or(compareBool(a.Evasion, b.Evasion), compareBool(a.Stumble, b.Stumble),
 			b.Actions.Len()-a.Actions.Len(), a.First.Number-b.First.Number)
 	})
 	return c
@@ -140,12 +140,12 @@ func (c *Case) assessRevealed(actions history.Features) {
 		c.Unstable.Merge(actions)
 		return
 	}
-	claim.stumble = c.stumbles(claim)
+	claim.Stumble = c.stumbles(claim)
 	for _, group := range groups[1:] {
 		if claim.Confirmed || claim.standby != nil || len(c.foresee(group.Rules).Runs) < c.lead {
 			continue
 		}
-		if larger := c.weigh(&Claim{Actions: actions, stumble: claim.stumble}, group); larger.Confirmed {
+		if larger := c.weigh(&Claim{Actions: actions, Stumble: claim.Stumble}, group); larger.Confirmed {
 			claim.standby = larger
 		}
 	}
