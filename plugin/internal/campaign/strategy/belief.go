@@ -34,7 +34,7 @@ const (
 	onwardOdds = 0.1
 	// progressOdds is the chance that it lies beyond blocks that a rule has
 	// reached, and that have led to no query or action yet.
-	progressOdds = 0.5
+	progressOdds = 0.75
 	// reachOdds is the chance that a gate needs the rules that have led to its
 	// queries, if rules do nothing without their query.
 	reachOdds = 0.8
@@ -42,8 +42,8 @@ const (
 	// does harm.
 	mildOdds = 0.7
 	// revealedKeeper raises the odds that an answer must stay, for a query that only
-	// a rule has brought out. In the gate models, those are five times as high.
-	revealedKeeper = 3
+	// a rule has brought out. In the gate models, those are seven times as high.
+	revealedKeeper = 7
 	// For each manySlots queries, a gate draws more answers that must stay.
 	manySlots = 32
 	// anyOdds is the chance that other answers would open a gate as well.
@@ -91,16 +91,16 @@ func (s search) guesser(sp *space, rnd *rand.Rand) *guesser {
 	g := &guesser{blame: s.blame(sp, rnd), strict: s.h.Strictness()}
 	sway := g.sway()
 	for _, o := range sp.openers {
-		o.odds *= sway[o.slot]
+		o.odds *= sway(o.place)
 		g.mass += o.odds
 		g.first.add(o, o.odds*freshness(o))
 		g.further.add(o, o.odds*math.Sqrt(o.worth)*earliness(o))
 	}
 	ordinary := s.h.Ordinary()
 	for i, slot := range sp.slots {
-		odds := sway[i]
+		odds := 1.0
 		if len(slot.events) > 0 && !ordinary.Has(s.h.Name(slot.events[0])) {
-			odds *= revealedKeeper
+			odds = revealedKeeper
 		}
 		for option := 1; option < len(slot.rules); option++ {
 			g.keepers.add(place{i, uint8(option)}, odds*slot.blocks[option]/float64(len(slot.rules)-1))
@@ -155,7 +155,7 @@ func (g *guesser) guesses() []guess {
 	if g.first.empty() {
 		return nil
 	}
-	wanted := max(2500, 8*len(g.slots))
+	wanted := g.sampleSize()
 	guesses := make([]guess, 0, wanted)
 	// The gates share one array, to spare the allocator.
 	clauses := make(gate, 0, 4*wanted)
@@ -164,14 +164,18 @@ func (g *guesser) guesses() []guess {
 	for ; len(guesses) < wanted && draws < 5*wanted; draws++ {
 		// Steps of the golden ratio give each opener its share of draws, without luck.
 		_, share = math.Modf(share + math.Phi)
-		further := g.openerCount.draw(g.rnd)
+		further, beyond := g.openerCount.draw(g.rnd), (*path)(nil)
+		if !g.progress.empty() && g.rnd.Float64() < progressOdds {
+			// A sample whose blocks showed one step will show the next, so one is enough.
+			further, beyond = 0, g.progress.draw(g.rnd)
+		}
 		first, weight := g.further.at(share), g.mass
 		if further == 0 {
 			first = g.first.at(share)
 			weight = g.first.total / freshness(first)
 		}
 		scratch = scratch[:0]
-		due, possible := g.draw(&scratch, first, further)
+		due, possible := g.draw(&scratch, first, further, beyond)
 		if !possible {
 			continue
 		}
@@ -186,8 +190,18 @@ func (g *guesser) guesses() []guess {
 	return guesses
 }
 
-// draw makes up a gate that needs the opener, and that many further ones.
-func (g *guesser) draw(into *gate, first *opener, further int) (due, possible bool) {
+// sampleSize returns how many guesses to climb on. Unless each pair of likely
+// openers has several, the climb follows the luck of the draw. Past some dozens
+// of slots there is no time for that, and each slot gets its few.
+func (g *guesser) sampleSize() int {
+	const least, most, perPair, perSlot, effort = 2500, 10000, 16, 8, 500000
+	forPairs := min(int(perPair*g.mass*g.mass), most, effort/len(g.slots))
+	return max(least, forPairs, perSlot*len(g.slots))
+}
+
+// draw makes up a gate that needs the opener, and that many further ones. It
+// lies beyond the path, if there is one.
+func (g *guesser) draw(into *gate, first *opener, further int, beyond *path) (due, possible bool) {
 	reach := g.rnd.Float64() < reachOdds*g.strict
 	if !g.open(into, first, reach) {
 		return false, false
@@ -205,11 +219,11 @@ func (g *guesser) draw(into *gate, first *opener, further int) (due, possible bo
 	if g.rnd.Float64() < onwardOdds && !g.all.empty() && !into.pass(g.gateOf(g.all.draw(g.rnd)), first.slot) {
 		return false, false
 	}
-	if !g.progress.empty() && g.rnd.Float64() < progressOdds {
-		if !into.pass(g.gateOf(g.progress.draw(g.rnd)), first.slot) {
+	for ; beyond != nil; beyond = beyond.behind {
+		if !into.pass(g.gateOf(beyond), first.slot) {
 			return false, false
 		}
-		due = due || further == 0 && first.worth > notable
+		due = due || first.worth > notable
 	}
 	if g.start != nil && g.rnd.Float64() < startOdds && !into.pass(g.start, first.slot) {
 		return false, false

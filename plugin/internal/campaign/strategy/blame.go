@@ -45,6 +45,8 @@ type path struct {
 	// event is its first query or action, if it has one.
 	event    history.Feature
 	hasEvent bool
+	// behind is the rarest progress that every run on this path has made too.
+	behind   *path
 	suspects []suspect
 	gates    []gate
 }
@@ -102,6 +104,13 @@ func (b *blame) findProgress(ordinary history.Features) {
 		along := func(other *path) bool { return other.hasEvent && other.runs&^p.unwatched == p.runs }
 		if b.h.NeedsTraps(p.first) && !ordinary.Has(p.first) && !slices.ContainsFunc(b.all.items, along) {
 			b.progress.add(p, 1/float64(p.runs.count()))
+		}
+	}
+	for _, p := range b.progress.items {
+		for _, other := range b.progress.items {
+			if other != p && p.runs&^other.runs == 0 && (p.behind == nil || other.runs.count() < p.behind.runs.count()) {
+				p.behind = other
+			}
 		}
 	}
 }
@@ -246,31 +255,4 @@ func (b *blame) widen(c clause) clause {
 	slot := b.slots[c.slot]
 	c.allowed = (c.allowed | guess&^slot.tried&^normal) & slot.all()
 	return c
-}
-
-// sway returns a factor for each slot's odds, which is 1 before it is tried. In
-// the gate models, a query that decides anything at all is ten times as likely
-// to decide hidden activity too, and about a third of the queries do. The boost
-// is less than that, since blame is uncertain.
-func (b *blame) sway() []float64 {
-	const boost, usual, draws = 3, 0.35, 8
-	inert := slices.Repeat([]float64{1}, len(b.slots))
-	for _, p := range b.all.items {
-		blamed := map[int]float64{}
-		for range draws {
-			for _, c := range b.gateOf(p) {
-				blamed[c.slot] += 1.0 / draws
-			}
-		}
-		for slot, share := range blamed {
-			inert[slot] *= 1 - share
-		}
-	}
-	sway := make([]float64, len(b.slots))
-	for i, slot := range b.slots {
-		untried := 1 - float64(slot.tried.count())/float64(len(slot.rules)-1)
-		deciding := 1 - inert[i]*(1-max(untried, 0)*usual)
-		sway[i] = (1 + boost*deciding) / (1 + boost*usual)
-	}
-	return sway
 }
