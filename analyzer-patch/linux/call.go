@@ -52,10 +52,12 @@ func (c *call) store(address uint64, value any, then reply) reply {
 	return then
 }
 
+// space looks through the calling thread, since the first one may have ended.
 func (c *call) space() *site.Process {
 	if c.task.space == nil {
-		c.task.space = c.modules.Process(c.task.pid)
+		c.task.space = c.modules.Process(int(c.tid))
 	}
+	c.task.space.Memory = c.memory
 	return c.task.space
 }
 

@@ -151,6 +151,22 @@ static void rates(void)
 	printf("%d %d %d %d", failures[0], failures[1], failures[2], failures[3]);
 }
 
+static void *ask_alone(void *first)
+{
+	pthread_join((pthread_t)first, NULL);
+	usleep(200000); // The kernel wakes this thread before it lets go of the other's memory.
+	say("access", access("/a", F_OK));
+	say("access", access("/b", F_OK));
+	exit(0);
+}
+
+static void orphan(void)
+{
+	pthread_t thread;
+	pthread_create(&thread, NULL, ask_alone, (void *)pthread_self());
+	pthread_exit(NULL);
+}
+
 static void crash(void) { raise(SIGSEGV); }
 
 int main(int argc, char **argv)
@@ -161,6 +177,7 @@ int main(int argc, char **argv)
 	} probes[] = {
 		{"sites", sites}, {"loose", loose}, {"clocks", clocks}, {"other-abi", other_abi}, {"x32", x32}, {"hide", hide},
 		{"bad-pointers", bad_pointers}, {"transfers", transfers}, {"network", network}, {"rates", rates}, {"crash", crash},
+		{"orphan", orphan},
 	};
 	for (size_t i = 0; argc > 1 && i < sizeof(probes) / sizeof(*probes); i++)
 		if (strcmp(argv[1], probes[i].name) == 0)

@@ -34,11 +34,11 @@ func (m *mapping) virtual(address uint64) uint64 {
 	return m.module.virtual(address - m.start + m.offset)
 }
 
-// Process returns the address space of a process.
-func (ms *Modules) Process(pid int) *Process {
-	exe := fmt.Sprintf("/proc/%d/exe", pid)
+// Process returns the address space of a thread.
+func (ms *Modules) Process(tid int) *Process {
+	exe := fmt.Sprintf("/proc/%d/exe", tid)
 	path, _ := os.Readlink(exe)
-	return &Process{Memory: Memory(pid), modules: ms, program: ms.load(exe, path), constants: map[uint64]Constants{}}
+	return &Process{Memory: Memory(tid), modules: ms, program: ms.load(exe, path), constants: map[uint64]Constants{}}
 }
 
 // Installed reports whether the process runs one of the system's programs.

@@ -167,3 +167,13 @@ func TestSiteInAllocatedMemory(t *testing.T) {
 	assert.Regexp(t, "^code-", site)
 	assert.Equal(t, "0", probe(t, dynamic, "loose", policy.Rule{Family: "file", Site: site, Op: policy.Succeed}).Stdout)
 }
+
+func TestSiteInAThreadThatOutlivesTheFirst(t *testing.T) {
+	t.Parallel()
+	for _, flags := range []linkage{dynamic, static} {
+		trace := probe(t, flags, "orphan")
+		first, second := queries(trace, "file", "/a")[0].Site, queries(trace, "file", "/b")[0].Site
+		assert.Regexp(t, `^sample\+`, first)
+		assert.NotEqual(t, first, second)
+	}
+}
