@@ -69,8 +69,8 @@ uint64_t internet_attempt(Call *call)
     return !rule ? result : rule->op == OP_SUCCEED ? ERROR_SUCCESS : ERROR_NOT_CONNECTED;
 }
 
-/* Returns the name's place in hosts. Past 254 names, one takes another's. */
-static size_t enrol(const WCHAR *name)
+/* Past 254 names, one takes another's place. */
+size_t host_enrol(const WCHAR *name)
 {
     size_t place = hash_short(text_hash(HASH_START, name)) % ADDRESSES;
     for (int tries = ADDRESSES; tries && *hosts[place].name && !text_equal(hosts[place].name, name); tries--)
@@ -100,11 +100,35 @@ bool host_is_forged(const WCHAR *peer)
     return false;
 }
 
-/* An address and a name without a dot are not the internet's to resolve. */
-static bool is_dns_name(const WCHAR *name)
+bool host_is_dns_name(const WCHAR *name)
 {
     const WCHAR *dot = text_find_last(name, '.');
     return dot && !(dot[1] >= '0' && dot[1] <= '9') && !text_find(name, ':');
+}
+
+bool host_is_remote(const WCHAR *name)
+{
+    if (*name == '[')
+        return !text_equal(name, L"[::1]") && !text_equal(name, L"[0:0:0:0:0:0:0:1]");
+    return host_is_dns_name(name) || (text_find(name, '.') && !text_after(name, L"127.") && !text_after(name, L"0."));
+}
+
+bool host_answers(Call *call, const WCHAR *name, void *refuse)
+{
+    const Rule *rule = rule_for(call, FAMILY_HOST, name), *internet = rule_for(call, FAMILY_INTERNET, L"");
+    if (rule && rule->op == OP_SUCCEED)
+        return true;
+    if (rule || (internet && internet->op == OP_FAIL))
+        call->real = refuse;
+    return false;
+}
+
+void host_report(Call *call, const WCHAR *name, uint64_t result)
+{
+    const Rule *rule = rule_for(call, FAMILY_HOST, name);
+    /* The real answer is not asked for under a rule, which is there to change it. */
+    const bool found = rule ? rule->op == OP_FAIL : call_succeeded(call, result);
+    report_query(call, (Query){FAMILY_HOST, name, .real = ANSWER_FOUND(found), .rule = rule});
 }
 
 /* How an API is made to fail or to succeed. Either way the action is recorded, and perturbed, as a real one. */
@@ -116,17 +140,12 @@ typedef struct {
 static uint64_t resolve(Call *call, Resolver resolver)
 {
     Text name, storage;
-    if (!is_dns_name(arg_text(call, 0, name)))
+    if (!host_is_dns_name(arg_text(call, 0, name)))
         return act(call);
-    const Rule *rule = rule_for(call, FAMILY_HOST, name), *internet = rule_for(call, FAMILY_INTERNET, L"");
-    if (rule && rule->op == OP_SUCCEED)
-        resolver.forge(call, enrol(name), storage);
-    else if (rule || (internet && internet->op == OP_FAIL))
-        call->real = resolver.refuse;
+    if (host_answers(call, name, resolver.refuse))
+        resolver.forge(call, host_enrol(name), storage);
     const uint64_t result = act_on(call, name, NULL);
-    /* The real answer is not asked for under a rule, which is there to change it. */
-    const bool found = rule ? rule->op == OP_FAIL : call_succeeded(call, result);
-    report_query(call, (Query){FAMILY_HOST, name, .real = ANSWER_FOUND(found), .rule = rule});
+    host_report(call, name, result);
     return result;
 }
 

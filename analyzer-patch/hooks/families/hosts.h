@@ -1,9 +1,24 @@
 #pragma once
 
-#include "../core/text.h"
+#include "../core/call.h"
 
 /* Spells a sockaddr as name:port if a rule made up its address, and returns whether one did. */
 bool host_forged_address(Text text, const void *address);
 
 /* Whether that is how the peer's name came about. */
 bool host_is_forged(const WCHAR *peer);
+
+/* Has the host's later transfers forged. Returns its place among the forged hosts. */
+size_t host_enrol(const WCHAR *name);
+
+/* Whether it is a name for the internet to resolve: no address, and with a dot. */
+bool host_is_dns_name(const WCHAR *name);
+
+/* Whether a name or an address is another machine's, so that to reach it is a query. */
+bool host_is_remote(const WCHAR *name);
+
+/* Returns whether a rule makes the host answer. Where one keeps it away, refuse takes the real function's place. */
+bool host_answers(Call *call, const WCHAR *name, void *refuse);
+
+/* Records the query, once the call is made. */
+void host_report(Call *call, const WCHAR *name, uint64_t result);

@@ -53,14 +53,45 @@ uint64_t net_send(Call *call) { return transfer(call, take_all); }
 /* recv and recvfrom */
 uint64_t net_receive(Call *call) { return transfer(call, return_zero); }
 
-/* connect, bind and their forms, which name the socket for later calls. */
-uint64_t net_name_socket(Call *call)
+/* Names the socket for later calls, after the address in the next argument. */
+static WCHAR *name_socket(Text address, const Call *call)
+{
+    handle_remember(arg_pointer(call, 0), HANDLE_SOCKET, address_text(address, arg_pointer(call, 1)));
+    return address;
+}
+
+/* bind */
+uint64_t net_bind(Call *call)
 {
     Text address;
-    handle_remember(arg_pointer(call, 0), HANDLE_SOCKET, address_text(address, arg_pointer(call, 1)));
-    if (call->api->effect == EFFECT_NET_CONNECT && host_is_forged(address))
+    return act_on(call, name_socket(address, call), NULL);
+}
+
+static int WINAPI time_out(void)
+{
+    set_error(WSAETIMEDOUT);
+    return -1;
+}
+
+/* connect and WSAConnect */
+uint64_t net_connect(Call *call)
+{
+    Text address, host;
+    const WCHAR *port = text_find_last(name_socket(address, call), ':');
+    /* The query was made where the name was resolved. */
+    const bool resolved = host_forged_address(host, arg_pointer(call, 1));
+    if (resolved)
         call->real = return_zero;
-    return act_on(call, address, NULL);
+    if (resolved || !port || !host_is_remote(text_add_counted(text_set(host, L""), address, port - address)))
+        return act_on(call, address, NULL);
+
+    if (host_answers(call, host, time_out)) {
+        host_enrol(host);
+        call->real = return_zero;
+    }
+    const uint64_t result = act_on(call, address, NULL);
+    host_report(call, host, result);
+    return result;
 }
 
 /* InternetConnect and WinHttpConnect */
