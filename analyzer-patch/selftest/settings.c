@@ -60,6 +60,11 @@ QUESTION(volume_serial, "volume-serial")
     say_number(answer, serial);
 }
 
+QUESTION(drive, "drive")
+{
+    say_number(answer, GetDriveTypeA("H:\\"));
+}
+
 QUESTION(control, "control")
 {
     say_whether(answer, request(0x222004, NULL, 0) && !request(0x222000, NULL, 0));
