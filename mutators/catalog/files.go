@@ -42,6 +42,7 @@ var _ = section(Section{
 		{DLLs: shlwapi, Names: "PathFileExists*/1 PathIsDirectory*/1", Family: "file", Flags: Wraps},
 		{DLLs: crt, Names: "fopen/2 _wfopen/2 _access/2 _waccess/2", Family: "file", Flags: Wraps | Cdecl},
 		{DLLs: kernel, Names: "GetPrivateProfileString*/6", Family: "contents", Handler: "profile_string", Flags: Wraps},
+		{DLLs: kernel, Names: "GetPrivateProfileInt*/4", Family: "contents", Handler: "profile_number", Flags: Wraps},
 		{DLLs: kernel, Names: "ReadFile/5", Family: "contents", Flags: Wraps},
 		{DLLs: kernel, Names: "FindFirstFile*/2 FindFirstFileEx*/6 FindNextFile*/2", Family: "folder", Flags: Wraps},
 		{DLLs: kernel, Names: "WriteFile/5 SetFilePointer/4 SetFileTime/4 SetFileAttributes*/2 CreateDirectory*/2", Flags: Wraps},

@@ -22,8 +22,8 @@ var _ = section(Section{
 		},
 		{
 			Name: Arguments, Shape: Text, Launch: true, Noun: "the command line's arguments", Max: 1024,
-			// Any argument at all makes a sample show what it compares arguments with.
-			Stock:  stock("start"),
+			// The right number of any arguments makes a sample show what it compares them with.
+			Stock:  stock("start", "start now", "start job now"),
 			Advice: "submit the sample with the option arguments",
 		},
 	},

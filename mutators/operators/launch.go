@@ -2,6 +2,7 @@ package operators
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cape-multipath/multipath/mutators/catalog"
@@ -21,6 +22,11 @@ func (d *draft) satisfyLaunch(hint textHint) []guess {
 		return d.fileNames(hint.guess)
 	case catalog.StartFolder:
 		return d.folders(hint.guess)
+	}
+	words := strings.Fields(string(d.Real.Value))
+	if i := slices.Index(words, hint.against); i >= 0 && len(words) > 1 {
+		words[i] = hint.text // their number may matter
+		return []guess{{strings.Join(words, " "), hint.weight}, {hint.text, hint.weight * common}}
 	}
 	return d.arguments(hint.guess)
 }

@@ -19,6 +19,9 @@ func (d *draft) numbers() {
 		if hint.Type == policy.Bytes {
 			continue
 		}
+		if hint.Type == policy.Text && d.holdsCodes() { // which Windows spells in hexadecimal
+			c, ok = ("0x" + hint.Value).Uint()
+		}
 		// Text that was compared as text says nothing of an absent entry's type.
 		if ok && (hint.Type == policy.Number || d.Real.Found || d.family.Shape == catalog.Number) {
 			d.constant(c, hintWeight(hint, i))

@@ -72,6 +72,7 @@ func TestFirstOffer(t *testing.T) {
 		`the computer name is "ACME-42"`: query("computer", "", "WIN7-42", policy.Hint{Value: "ACME", Against: "win7"}),
 
 		`the keyboard is Japanese`: query("keyboard", "", "0x409", constant(0x04110411)),
+		`the keyboard is Korean`:   query("keyboard", "", "0x409", compared("00000412")),
 		`the keyboard is German`:   query("keyboard", "", "0x409", constant(7)),
 		`the keyboard is Russian`:  query("keyboard", "", "0x409", constant(0x409)),
 
@@ -96,6 +97,7 @@ func TestFirstOffer(t *testing.T) {
 		`the sample's folder is "C:\Tools"`:         query("start-folder", "", `C:\Temp`, compared(`C:\Tools\upd.exe`)),
 		`the sample's folder is "C:\Roaming\App"`:   query("start-folder", "", `C:\Temp`, compared(`\Roaming\App\`)),
 		`the sample's folder is "/opt/app"`:         query("start-folder", "", "/tmp", compared("/opt/app/")),
+		`the command line's arguments are "-k now"`: query("arguments", "", "start now", policy.Hint{Value: "-k", Against: "start"}),
 		`the command line's arguments are "--go=1"`: query("arguments", "", "", compared(`"`), compared("--go=")),
 
 		`the list of processes includes bank.exe`:     list("processes", "", "", "a.exe", compared("bank")),
@@ -143,6 +145,7 @@ func TestOtherOffers(t *testing.T) {
 	assert.Contains(t, words(offered(t, m, query("date", "", "1735732800", constant(13<<16|5)))), "the date is Friday 13 June 2025, 12:00 UTC")
 	assert.Contains(t, words(offered(t, m, query("computer", "", "PC", compared("POS-"), constant(4)))), `the computer name is "POS-x"`)
 	assert.Contains(t, words(offered(t, m, query("contents", "f", "", constant(5)))), `the file f holds "xxxxx"`)
+	assert.Contains(t, words(offered(t, m, query("contents", "f", "", compared("port=%lu"), constant(8443)))), `the file f holds "port=8443"`)
 	assert.Empty(t, offered(t, m, query(catalog.Calls, "f", "")))
 	assert.Empty(t, offered(t, m, query("gate", "f", "")))
 	assert.Equal(t, "rename the guest", Advice(policy.Rule{Family: "computer"}))

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"net"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -176,14 +177,24 @@ func (d *draft) data() {
 	}
 }
 
-// numbersAsText serves a sample that parses its answer before comparing.
+var integerVerb = regexp.MustCompile(`%[hl]{0,2}[diu]`)
+
+// numbersAsText serves a sample that parses its answer before comparing, perhaps by a format.
 func (d *draft) numbersAsText() {
-	for i, hint := range d.Hints {
-		if n, ok := hint.Value.Uint(); ok && hint.Type == policy.Number {
-			weight := hintWeight(hint, i) / 2
-			d.text(strconv.FormatUint(n, 10), weight)
-			d.text(strconv.FormatUint(n+1, 10), weight/2)
+	d.fillFormat("%d", likely/2)
+	for _, hint := range d.Hints {
+		// A format for a path is one for output.
+		if hint.Type == policy.Text && integerVerb.MatchString(string(hint.Value)) && !strings.Contains(string(hint.Value), `\`) {
+			d.fillFormat(string(hint.Value), wanted)
+			d.text(integerVerb.ReplaceAllString(string(hint.Value), "1"), common)
 		}
+	}
+}
+
+func (d *draft) fillFormat(format string, weight float64) {
+	for i, n := range d.constants() {
+		d.text(integerVerb.ReplaceAllString(format, strconv.FormatUint(n, 10)), decay(weight, i))
+		d.text(integerVerb.ReplaceAllString(format, strconv.FormatUint(n+1, 10)), decay(0.9*weight, i))
 	}
 }
 

@@ -62,5 +62,7 @@ int main(void)
 	CHECK(lstrcmpA(user, NULL) > 0);
 	CHECK(GetPrivateProfileStringA("A", "B", "", word, sizeof(word), "C:\\probe.ini") == 3);
 	CHECK(GetPrivateProfileStringW(L"A", L"B", L"", wide_word, 8, L"C:\\probe.ini") == 3);
+	CHECK(GetPrivateProfileIntA("A", "C", 7, "C:\\probe.ini") == 7);
+	CHECK(GetPrivateProfileIntW(L"A", L"C", 7, L"C:\\probe.ini") == 7);
 	return done();
 }

@@ -66,10 +66,8 @@ static void set(size_t first, size_t end, bool plant)
 {
     for (size_t i = first; i < end;) {
         const uint32_t number = traps[i].offset / PAGE_BYTES;
-        void *page = image + number * PAGE_BYTES;
-        SIZE_T size = PAGE_BYTES;
-        ULONG protection;
-        const bool open = NT_SUCCESS(sys_NtProtectVirtualMemory(THIS_PROCESS, &page, &size, PAGE_EXECUTE_READWRITE, &protection));
+        Unlocked page;
+        const bool open = unlock(&page, image + number * PAGE_BYTES, PAGE_BYTES);
         for (; i < end && traps[i].offset / PAGE_BYTES == number; i++) {
             BYTE *at = image + traps[i].offset;
             if (open && planted[i] != plant && (plant || *at == INT3))
@@ -77,7 +75,7 @@ static void set(size_t first, size_t end, bool plant)
             planted[i] = open && plant;
         }
         if (open)
-            sys_NtProtectVirtualMemory(THIS_PROCESS, &page, &size, protection, &protection);
+            relock(&page);
     }
 }
 

@@ -20,6 +20,8 @@ type event struct {
 	// unforged is the text that the event would have had without the policy,
 	// if every run that showed it had forged a part.
 	unforged string
+	// truth is a query's answer in a run in which no rule changed it.
+	truth policy.Value
 	// name is the first event that is the same as this one but for noise.
 	name Feature
 	// random says that the text is different in every run.
@@ -100,7 +102,7 @@ func (fs *features) record(run *Run, trace *feedback.Trace, applied policy.Polic
 	}
 	var sights []sight
 	var present Features
-	see := func(e *event, seq int) {
+	see := func(e *event, seq int) *event {
 		known := fs.find(e.spot, e.text)
 		if known == nil {
 			known = fs.add(e)
@@ -112,15 +114,23 @@ func (fs *features) record(run *Run, trace *feedback.Trace, applied policy.Polic
 			present.Add(known.id)
 			sights = append(sights, sight{known, seq, known == e})
 		}
+		return known
 	}
+	var forged forgeries
 	for _, q := range trace.Queries {
 		bare := policy.Query{API: q.API, Site: q.Site, Family: q.Family, Subject: q.Subject, Indirect: q.Indirect}
-		see(&event{query: &bare, spot: querySpot(bare), text: policy.Fold(q.Subject)}, q.Seq)
+		known := see(&event{query: &bare, spot: querySpot(bare), text: policy.Fold(q.Subject)}, q.Seq)
+		if q.Forced == nil {
+			known.truth = q.Real.Value
+		} else if q.Forced.Value != q.Real.Value {
+			// What was made real before the sample started has no other answer in this run.
+			forged.answer(string(q.Forced.Value), string(cmp.Or(q.Real.Value, known.truth)))
+		}
 		for _, hint := range q.Hints {
 			run.marks.Add(number(fs, fs.hints, hintKey(q.Query, hint)))
 		}
 	}
-	forged := forgeriesOf(applied, trace)
+	forged.addRules(applied)
 	for _, a := range trace.Actions {
 		if !forged.caused(a) {
 			see(&event{action: &a, spot: actionSpot(a), text: policy.Fold(a.Target)}, a.Seq)

@@ -24,18 +24,13 @@ type forgeries struct {
 // minForged is the shortest forged value that is unlikely to be in a target by chance.
 const minForged = 3
 
-func forgeriesOf(applied policy.Policy, trace *feedback.Trace) forgeries {
-	var f forgeries
-	answer := func(forged, truth string) {
-		if len(forged) >= minForged {
-			f.answers = append(f.answers, [2]string{strings.ToLower(forged), strings.ToLower(truth)})
-		}
+func (f *forgeries) answer(forged, truth string) {
+	if len(forged) >= minForged {
+		f.answers = append(f.answers, [2]string{strings.ToLower(forged), strings.ToLower(truth)})
 	}
-	for _, q := range trace.Queries {
-		if q.Forced != nil && q.Forced.Value != q.Real.Value {
-			answer(string(q.Forced.Value), string(q.Real.Value))
-		}
-	}
+}
+
+func (f *forgeries) addRules(applied policy.Policy) {
 	for _, rule := range applied.Rules {
 		if rule.Op == policy.Succeed {
 			f.made = append(f.made, policy.Fold(rule.Subject))
@@ -44,21 +39,20 @@ func forgeriesOf(applied policy.Policy, trace *feedback.Trace) forgeries {
 			f.taken = append(f.taken, policy.Fold(rule.Subject))
 		}
 		if rule.Op == policy.Retarget {
-			answer(string(rule.Value), "")
+			f.answer(string(rule.Value), "")
 		}
 		for _, item := range rule.Add {
-			answer(item, "")
+			f.answer(item, "")
 		}
 		f.altered = f.altered || rule.Op == policy.Retarget || rule.Op == policy.Edit || rule.Op == policy.Time
 		f.moved = f.moved || IsLaunch(rule)
 	}
-	return f
 }
 
 // caused reports whether the action is no more than the use of something that a
 // rule made exist, or the making of a folder or key that one took away. To delete
 // or start a thing is the sample's own decision.
-func (f forgeries) caused(a feedback.Action) bool {
+func (f *forgeries) caused(a feedback.Action) bool {
 	uses := a.Effect == catalog.FileWrite || a.Effect == catalog.KeyCreate || !a.Effect.Conspicuous()
 	restores := a.Effect == catalog.FolderCreate || a.Effect == catalog.KeyCreate
 	target := policy.Fold(a.Target)

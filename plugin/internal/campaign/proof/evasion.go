@@ -101,8 +101,11 @@ func (c *Case) breaks(rule policy.Rule, ordinary []feedback.Action) bool {
 	if c.onlyIndirect(rule) {
 		return true
 	}
-	if rule.Subject == "" || rule.Op != policy.Fail && !swaps {
+	if rule.Op != policy.Fail && !swaps {
 		return false
+	}
+	if rule.Subject == "" {
+		return slices.ContainsFunc(ordinary, func(a feedback.Action) bool { return a.Site == rule.Site })
 	}
 	return c.sample != "" && strings.HasSuffix(strings.ToLower(rule.Subject), strings.ToLower(c.sample)) ||
 		slices.ContainsFunc(ordinary, func(a feedback.Action) bool {

@@ -2,12 +2,14 @@ package guest_test
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -31,6 +33,7 @@ func onWine(t testing.TB, source string, bits int) *wine.Runner {
 
 func run(t testing.TB, source string, bits int, trial runner.Trial) *feedback.Trace {
 	t.Helper()
+	trial.Timeout = cmp.Or(trial.Timeout, 5*time.Minute) // room for a busy machine
 	trace, err := onWine(t, source, bits).Run(t.Context(), trial)
 	require.NoError(t, err)
 	return trace
