@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strings"
 	"sync"
 
 	"github.com/cape-multipath/multipath/mutators"
@@ -59,6 +60,10 @@ func (m *builtIn) offer(family *catalog.Family, q policy.Query) []mutators.Offer
 		d.presence()
 		d.standIns()
 	case catalog.Entry:
+		if d.Indirect && rootPattern.MatchString(string(d.Real.Value)) {
+			d.searchedWords()
+			break
+		}
 		d.data()
 		d.presence()
 	case catalog.Data:
@@ -106,6 +111,20 @@ func (d *draft) presence() {
 		d.add(policy.Rule{Op: opposite}, wanted)
 	}
 	d.add(policy.Rule{Op: same}, unchanged)
+}
+
+// searchedWords is all that is offered for a path that is read in order to be
+// used, such as %APPDATA%. Any other value would only move or break the sample's work.
+func (d *draft) searchedWords() {
+	for _, hint := range d.Hints {
+		if word := string(hint.Value); hint.Type == policy.Text && !hint.Static && !rootPattern.MatchString(word) {
+			if actual := string(d.Real.Value); containsFold(actual, word) {
+				d.text(replaceFold(actual, word, strings.Map(rotate, word)), wanted)
+			} else {
+				d.text(actual+`\`+strings.TrimPrefix(word, `\`), wanted)
+			}
+		}
+	}
 }
 
 func (d *draft) standIns() {

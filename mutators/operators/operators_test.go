@@ -222,6 +222,15 @@ func TestLinuxProcessesGetNoExtension(t *testing.T) {
 	}
 }
 
+func TestPathInUseChangesOnlyForAWordSoughtInIt(t *testing.T) {
+	q := query("variable", "PATH", `C:\Windows`, compared(`C:\Temp\a.exe`), compared(`\oracle`))
+	q.Indirect = true
+	assert.Equal(t, []string{
+		`the environment variable PATH is "C:\Windows\oracle"`,
+		`the environment variable PATH is "C:\Windows\oracle" (as seen from sample+0x10)`,
+	}, words(offered(t, New(Sources{}), q)))
+}
+
 func TestConstantInTheAPIsOwnUnit(t *testing.T) {
 	const weekInMilliseconds = 7 * 86_400_000
 	offers := offered(t, New(Sources{}), query("uptime", "", "8188", constant(weekInMilliseconds-1)))

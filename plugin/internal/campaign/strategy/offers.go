@@ -73,6 +73,7 @@ func (o *Offers) Learn(ctx context.Context, run *history.Run, trace *feedback.Tr
 	rules := o.h.Policy(run.Applied).Rules
 	padding := paddingOf(rules)
 	siteWide := slices.DeleteFunc(rules, func(r policy.Rule) bool { return r.Subject != "" || r.Site == "" })
+	forged := slices.DeleteFunc(slices.Clone(trace.Queries), func(q feedback.Query) bool { return q.Forced == nil || q.Forced.Type != policy.Text })
 	for _, q := range trace.Queries {
 		// No rule can answer a query that passes by the hooks. And with its own
 		// file changed, a script or an installer would be another sample.
@@ -82,13 +83,26 @@ func (o *Offers) Learn(ctx context.Context, run *history.Run, trace *feedback.Tr
 		provoked := o.byEvent[o.h.EventOf(q.Query)] == nil &&
 			(slices.ContainsFunc(siteWide, func(r policy.Rule) bool { return r.Matches(q.Query) }) || padding.names(q.Subject))
 		if !q.LogOnly && !own && !provoked {
-			o.learn(ctx, q)
+			o.learn(ctx, withoutEchoes(q, forged))
 		}
 	}
 	if o.failure != nil {
 		return ctx.Err()
 	}
 	return nil
+}
+
+// withoutEchoes drops the hints that hold another query's forged answer. Where a
+// sample compares two answers, each new value would bring the next, without end.
+func withoutEchoes(q feedback.Query, forged []feedback.Query) feedback.Query {
+	const telling = 8 // characters
+	q.Hints = slices.DeleteFunc(slices.Clone(q.Hints), func(hint policy.Hint) bool {
+		return !hint.Static && slices.ContainsFunc(forged, func(other feedback.Query) bool {
+			answer := string(other.Forced.Value)
+			return other.Key() != q.Key() && len(answer) >= telling && strings.Contains(string(hint.Value), answer)
+		})
+	})
+	return q
 }
 
 // padding has the items that rules add to a list for their number. The first
