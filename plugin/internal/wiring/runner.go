@@ -18,7 +18,7 @@ func (w *Wiring) Runner(ctx context.Context, subject Subject) (runner.Runner, er
 		return w.capeRunner(subject)
 	}
 	if linux.Takes(subject.Sample) {
-		return linux.New(ctx, subject.Sample, linux.Options{})
+		return linux.New(subject.Sample, linux.Options{})
 	}
 	return wine.New(ctx, subject.Sample, wine.Options{Export: subject.Export, Log: w.log})
 }

@@ -53,8 +53,8 @@ var windowsGuest = &platform{
 var linuxGuest = &platform{
 	name:            "linux",
 	analysisPackage: "multipath",
-	plan: func(sample runner.Sample, trial runner.Trial) (*plan, error) {
-		p, err := linux.NewPlan(sample, trial)
+	plan: func(_ runner.Sample, trial runner.Trial) (*plan, error) {
+		p, err := linux.NewPlan(trial)
 		if err != nil {
 			return nil, err
 		}

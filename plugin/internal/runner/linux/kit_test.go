@@ -54,7 +54,7 @@ func build(t testing.TB, name string, flags linkage) runner.Sample {
 func newRunner(t testing.TB, sample runner.Sample, under ...string) runner.Runner {
 	t.Helper()
 	testkit.Need(t, "bwrap")
-	r, err := New(t.Context(), sample, Options{Under: under})
+	r, err := New(sample, Options{Under: under})
 	require.NoError(t, err)
 	return r
 }

@@ -41,7 +41,7 @@ func isScript(sample runner.Sample) bool {
 }
 
 // New checks that the sample can be run here.
-func New(_ context.Context, sample runner.Sample, options Options) (runner.Runner, error) {
+func New(sample runner.Sample, options Options) (runner.Runner, error) {
 	if !Takes(sample) {
 		return nil, fmt.Errorf("%q is no Linux program", sample.Name)
 	}

@@ -104,9 +104,9 @@ func TestSamplesThatCannotStart(t *testing.T) {
 		_, err := newRunner(t, runner.Sample{Name: "a", Data: data}).Run(t.Context(), runner.Trial{})
 		assert.ErrorContains(t, err, want)
 	}
-	_, err := New(t.Context(), runner.Sample{Name: "a", Data: program[:30]}, Options{})
+	_, err := New(runner.Sample{Name: "a", Data: program[:30]}, Options{})
 	assert.ErrorContains(t, err, "cut short")
-	_, err = New(t.Context(), runner.Sample{Name: "a.txt", Data: []byte("text")}, Options{})
+	_, err = New(runner.Sample{Name: "a.txt", Data: []byte("text")}, Options{})
 	assert.ErrorContains(t, err, "no Linux program")
 
 	testkit.Need(t, "strace")

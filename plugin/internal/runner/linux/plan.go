@@ -18,7 +18,7 @@ type Plan struct {
 }
 
 // NewPlan plans a trial in CAPE's guest, whose analyzer keeps the time.
-func NewPlan(_ runner.Sample, trial runner.Trial) (*Plan, error) {
+func NewPlan(trial runner.Trial) (*Plan, error) {
 	return newPlan(supervisor.Trial{Policy: trial.Policy})
 }
 

@@ -84,7 +84,7 @@ func (t *Trial) Trace(records ...feedback.Record) ([]byte, error) {
 
 func (t *Trial) acknowledgement() (feedback.Acknowledgement, error) {
 	if t.Task.Platform == "linux" {
-		plan, err := linux.NewPlan(t.Sample(), t.Trial)
+		plan, err := linux.NewPlan(t.Trial)
 		if err != nil {
 			return feedback.Acknowledgement{}, err
 		}
