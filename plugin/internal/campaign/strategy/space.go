@@ -85,7 +85,7 @@ const (
 	// Hints that are less than sure tire faster, as they may belong to other code.
 	fatigue, sure = 6.0, 0.75
 	// priorTrust flattens the priors, which come from a few dozen families.
-	priorTrust = 0.4
+	priorTrust = 0.65
 )
 
 func (s search) space() *space {
