@@ -84,7 +84,10 @@ func fill(pattern, word string) string {
 
 func (l listDraft) followHints() {
 	var recognised []string
-	for _, hint := range l.textHints() {
+	hints := l.textHints()
+	// Names that are compared alongside one that is there are mostly a blacklist.
+	blacklist := slices.ContainsFunc(hints, func(hint textHint) bool { return hint.against != "" && len(l.named(hint.text)) > 0 })
+	for _, hint := range hints {
 		found := l.where(func(item string) bool { return containsFold(item, hint.text) })
 		if exact := l.named(hint.text); len(exact) > 0 {
 			found = exact
@@ -93,6 +96,8 @@ func (l listDraft) followHints() {
 			l.edit(found, nil, hint.weight)
 			l.edit(found[:1], []string{l.renamed(found[0])}, hint.weight*possible)
 			recognised = append(recognised, found...)
+		}
+		if len(found) > 0 || blacklist {
 			hint.weight *= common
 		}
 		item := l.itemFor(hint.text)

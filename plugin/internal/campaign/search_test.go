@@ -61,6 +61,23 @@ var gatePuzzles = []puzzle{
 			m.write("out")
 		}
 	}, []string{`revealed out <- C:\target exists`}},
+	{"blacklists, each with one thing that is there", func(m *machine) {
+		running := m.processes()
+		for _, tool := range []string{"wireshark.exe", "procmon.exe", "ollydbg.exe", "x64dbg.exe", "idaq.exe", "windbg.exe", "fiddler.exe", "python.exe"} {
+			for _, name := range running {
+				if (value{name, m, len(m.Queries) - 1}).is(tool) {
+					return
+				}
+			}
+		}
+		found := false
+		for i := range 10 {
+			found = m.ask("file", fmt.Sprintf(`C:\tool-%c`, 'a'+i), policy.Answer{Found: i == 6}).Found || found
+		}
+		if !found {
+			m.write("out")
+		}
+	}, []string{`revealed out <- C:\tool-g does not exist & the list of processes lacks python.exe`}},
 	{"different activity in different worlds", func(m *machine) {
 		switch m.keyboard() {
 		case 0x407:

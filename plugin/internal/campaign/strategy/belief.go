@@ -235,6 +235,7 @@ func (g *guesser) draw(into *gate, first *opener, further int, beyond *path) (du
 			}
 		}
 	}
+	g.heedBlacklists(into)
 	keepers := 0
 	for range min(1+len(g.slots)/manySlots, 4) {
 		keepers += g.keeperCount.draw(g.rnd)

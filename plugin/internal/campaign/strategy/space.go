@@ -27,6 +27,9 @@ type slot struct {
 	tried, given options
 	// hinted has the options that a hint brought.
 	hinted options
+	// bringing and removing have the options that do so to a thing which may be on the blacklist.
+	bringing, removing options
+	blacklist          *blacklist
 	// events are the queries that the slot's rules answer.
 	events []history.Feature
 	// weight is that of its best offer, and so how likely it is to matter at all.
@@ -62,6 +65,7 @@ type opener struct {
 	*offer
 	// query is the feature of the query that it answers.
 	query history.Feature
+	site  policy.Site
 	// worth is the offer's weight, less what speaks against its query, and odds
 	// is that times the prior.
 	worth, odds float64
@@ -128,6 +132,7 @@ func (s search) space() *space {
 			o.odds /= 1 + failed*failed*failed/fatigue
 		}
 	}
+	sp.findBlacklists()
 	return sp
 }
 
@@ -142,7 +147,7 @@ func (s search) opener(sp *space, a *asked, offer *offer) *opener {
 			return nil
 		}
 	}
-	o := &opener{place: sp.put(&offer.Rule, offer.slotKey, offer.key), offer: offer, query: s.h.Name(a.event), worth: offer.Weight}
+	o := &opener{place: sp.put(&offer.Rule, offer.slotKey, offer.key), offer: offer, query: s.h.Name(a.event), site: a.Site, worth: offer.Weight}
 	if o.option == overflow {
 		return nil
 	}
