@@ -42,9 +42,11 @@ func (s adaptive) retry() *history.Plan {
 }
 
 // misledLibrary reports whether a rule changed what a library asks for its own
-// purposes. That mostly makes it fail the sample's call.
+// purposes. That mostly makes it fail the sample's call. The parent's rules do not
+// count, or each retry would call for another.
 func (s adaptive) misledLibrary(run *history.Run) bool {
-	rules := slices.DeleteFunc(s.h.Policy(run.Applied).Rules, history.IsLaunch)
+	fresh := run.Applied.Without(s.h.Runs()[max(run.Parent, 1)-1].Applied)
+	rules := slices.DeleteFunc(s.h.Policy(fresh).Rules, history.IsLaunch)
 	return slices.ContainsFunc(s.offers.in(run), func(a *asked) bool {
 		return a.Indirect && slices.ContainsFunc(rules, func(rule policy.Rule) bool { return rule.Matches(a.Query) })
 	})
