@@ -29,6 +29,20 @@ func TestImpliedRuleIsDropped(t *testing.T) {
 	}
 }
 
+func TestStandInGivesWayToAbsence(t *testing.T) {
+	config := configFor(toy(func(m *machine) {
+		if !m.stillExists(`C:\vbox`) && !slices.Contains(m.processes(), "python.exe") {
+			m.write("out")
+		}
+	}), 1)
+	config.Start.Rules = []policy.Rule{
+		{Family: "file", Subject: `C:\vbox`, Op: policy.Retarget, Value: `C:\vbox~1`},
+		{Family: "processes", Op: policy.Edit, Remove: []string{"python.exe"}, Add: []string{"other.exe"}},
+	}
+	result := explore(t, config)
+	assert.Equal(t, []string{`revealed out <- C:\vbox does not exist & the list of processes lacks python.exe`}, outline(result), diary(result))
+}
+
 func TestLongEditIsShortened(t *testing.T) {
 	result := explore(t, configFor(toy(func(m *machine) {
 		if len(m.processes()) > 5 {

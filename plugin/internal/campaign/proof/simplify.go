@@ -78,20 +78,29 @@ func shorterEdits(rule policy.Rule) (edits []policy.Rule) {
 		edit(rule.Remove[:half], nil)
 		edit(rule.Remove[half:], nil)
 	}
+	if len(rule.Remove) > 0 && len(rule.Add) > 0 {
+		edit(rule.Remove, nil)
+	}
 	for n := 2; 2*n <= len(rule.Add) && len(rule.Remove) == 0; n *= 2 {
 		edit(nil, rule.Add[:n])
 	}
 	return edits
 }
 
-// withoutData returns the rule that only makes the subject exist, if it did not.
+// withoutData returns the rule that only makes the subject exist, if it did not, or
+// that only takes it away, if it had a stand-in.
 func (c *Case) withoutData(rule policy.Rule) []policy.Rule {
 	family := catalog.FamilyNamed(rule.Family)
-	if family == nil || rule.Op != policy.Retarget || !c.h.Lacks(rule.Subject) {
+	if family == nil || rule.Op != policy.Retarget {
 		return nil
 	}
 	bare := policy.Rule{Family: rule.Family, Subject: rule.Subject, Site: rule.Site, Op: policy.Succeed}
-	if family.Shape == catalog.Data {
+	switch lacks := c.h.Lacks(rule.Subject); {
+	case !lacks && family.Shape == catalog.Object:
+		bare.Op = policy.Fail
+	case !lacks:
+		return nil
+	case family.Shape == catalog.Data:
 		bare.Family = "file"
 	}
 	return []policy.Rule{bare}
