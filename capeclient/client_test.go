@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"net/http"
+	"net"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -171,13 +171,14 @@ func TestBadConfig(t *testing.T) {
 }
 
 func TestUnreachableCAPE(t *testing.T) {
-	server := httptest.NewServer(http.NotFoundHandler())
-	server.Close()
-	client, err := capeclient.New(capeclient.Config{URL: strings.Replace(server.URL, "//", "//user:secret@", 1)})
+	closed, err := net.Listen("tcp", "127.0.0.2:0") // where no other test's server can be given the port
+	require.NoError(t, err)
+	require.NoError(t, closed.Close())
+	client, err := capeclient.New(capeclient.Config{URL: "http://user:secret@" + closed.Addr().String()})
 	require.NoError(t, err)
 	_, err = client.Submit(t.Context(), sample)
 	require.ErrorIs(t, err, capeclient.ErrUnavailable)
 	require.NotErrorIs(t, err, capeclient.ErrMaybeSubmitted)
-	require.ErrorContains(t, err, "no answer from CAPE at "+server.URL)
+	require.ErrorContains(t, err, "no answer from CAPE at http://"+closed.Addr().String())
 	assert.NotContains(t, err.Error(), "secret")
 }

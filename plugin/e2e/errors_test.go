@@ -1,12 +1,11 @@
 package e2e
 
 import (
-	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -46,24 +45,15 @@ func TestVersionAndCompletion(t *testing.T) {
 	assert.Contains(t, multipath(t, "__complete", "run", "--strategy", "").stdout, "pfuzzer")
 }
 
-// closedPort is bound without listening, so that no other test's server can be given it.
-func closedPort(t *testing.T) string {
-	t.Helper()
-	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
-	require.NoError(t, err)
-	t.Cleanup(func() { syscall.Close(socket) })
-	require.NoError(t, syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
-	address, err := syscall.Getsockname(socket)
-	require.NoError(t, err)
-	return fmt.Sprintf("127.0.0.1:%d", address.(*syscall.SockaddrInet4).Port)
-}
-
 func TestFailuresNameTheCauseAndLeaveNoResult(t *testing.T) {
 	t.Parallel()
 	good := specimen(t, "demo", 64)
 	program := testkit.Specimen(t, "demo", 64).Data
 	withoutLibrary := textFile(t, "a.exe", strings.ReplaceAll(string(program), "ADVAPI32.dll", "ABSENT32.dll"))
-	closed := closedPort(t)
+	listener, err := net.Listen("tcp", "127.0.0.2:0") // where no other test's server can be given the port
+	require.NoError(t, err)
+	closed := listener.Addr().String()
+	require.NoError(t, listener.Close())
 
 	const local = "--runner=local"
 	for cause, args := range map[string][]string{
