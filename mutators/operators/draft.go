@@ -83,7 +83,7 @@ func (d *draft) isReal(rule policy.Rule) bool {
 // Hints and strings are the sample's, so any of them may make an invalid rule.
 func (d *draft) finish() []mutators.Offer {
 	// A script's calls all share one site, which therefore singles out nothing.
-	sited := d.Site != "" && d.Site != "script"
+	sited := d.Site != "" && d.Site != scriptSite
 	offers := d.offers
 	bySite := sited && d.family.Subject != "" && d.family.Shape != catalog.List && !d.subjectIsStable()
 	if bySite {

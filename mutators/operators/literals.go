@@ -21,8 +21,10 @@ const (
 // literals are the strings of a sample, in the order in which they lie in it.
 type literals struct {
 	texts, folded []string
-	seen          map[string]bool
-	fits          sync.Map // of []literal, by the kind of query
+	// script is the sample's text, if it is a script.
+	script, foldedScript string
+	seen                 map[string]bool
+	fits                 sync.Map // of []literal, by the kind of query
 }
 
 type literal struct {
@@ -49,6 +51,8 @@ func readLiterals(sample []byte) *literals {
 	if regions == nil {
 		head := sample[:min(len(sample), maxScanned)]
 		if !bytes.Contains(head, []byte{0}) {
+			l.script = strings.ToValidUTF8(string(head), "?")
+			l.foldedScript = strings.Map(lowerASCII, l.script)
 			for _, word := range scriptWord.FindAll(head, 8*maxStrings) {
 				l.keep(string(word))
 			}

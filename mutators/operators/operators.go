@@ -50,6 +50,9 @@ func (m *builtIn) Offer(_ context.Context, q policy.Query) ([]mutators.Offer, er
 }
 
 func (m *builtIn) offer(family *catalog.Family, q policy.Query) []mutators.Offer {
+	if q.Site == scriptSite {
+		q.Hints = m.literals().scriptHints(q)
+	}
 	q.Hints = q.Hints[:min(len(q.Hints), maxHints)]
 	d := newDraft(m, family, q)
 	d.dropForeignExtension()

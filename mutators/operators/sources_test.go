@@ -78,7 +78,7 @@ func TestStringsOfACompiledProgram(t *testing.T) {
 	assert.Contains(t, users, `the user name is "mvogel"`)
 	assert.NotRegexp(t, `GetLastError|Sleep|malloc|text|rdata|KERNEL32|Mingw`, strings.Join(users, "\n"))
 	assert.Contains(t, words(offered(t, m, list("processes", "", "", "a.exe"))), "the list of processes includes teller.exe")
-	assert.Equal(t, `the command line's arguments are "-k"`, words(offered(t, m, query("arguments", "", "")))[1], "after the stock")
+	assert.Equal(t, `the command line's arguments are "-k"`, words(offered(t, m, query("arguments", "", "")))[3], "after the stock")
 	variables := words(offered(t, m, query("variable", "LICENCE", "")))
 	assert.Contains(t, variables[:5], `the environment variable LICENCE is "gold"`, "the string after the subject")
 	mutexes := words(offered(t, m, query("mutex", `Global\9f3a11c2e7`, "")))
@@ -87,7 +87,7 @@ func TestStringsOfACompiledProgram(t *testing.T) {
 
 func TestStringsOfAScript(t *testing.T) {
 	m := New(Sources{Sample: []byte("@echo off\r\nif \"%1\"==\"/deploy\" goto run\r\n")})
-	assert.Equal(t, `the command line's arguments are "/deploy"`, words(offered(t, m, query("arguments", "", "")))[1], "after the stock")
+	assert.Equal(t, `the command line's arguments are "/deploy"`, words(offered(t, m, query("arguments", "", "")))[3], "after the stock")
 }
 
 func FuzzLiterals(f *testing.F) {
