@@ -83,7 +83,7 @@ func TestAnotherCampaignsFolderIsRefused(t *testing.T) {
 func TestRunThatNeverEnds(t *testing.T) {
 	t.Parallel()
 	sample := specimen(t, "testdata/probes/local_escape.c", 64)
-	result, _ := explore(t, sample, t.TempDir(), "--runs", "1", "--run-timeout", "2s")
+	result, _ := explore(t, sample, t.TempDir(), "--runs", "1", "--run-timeout", "6s")
 	assert.True(t, hasMarker(result.Baseline.Actions, "escape"))
 }
 

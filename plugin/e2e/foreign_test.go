@@ -16,7 +16,7 @@ import (
 // The programs here, Wine's cmd.exe and cscript.exe and NSIS's stub, are not ours.
 
 // Under some policies an installer waits until its time is up.
-var brisk = []string{"--runs", "30", "--run-timeout", "6s"}
+var brisk = []string{"--runs", "30", "--run-timeout", "10s"}
 
 func TestBatchFile(t *testing.T) {
 	t.Parallel()

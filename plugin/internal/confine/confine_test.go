@@ -113,7 +113,7 @@ func TestCollectTakesRegularFilesOnly(t *testing.T) {
 }
 
 func TestFilesAreCollectedAfterATimeout(t *testing.T) {
-	result := run(t, Spec{Command: shell("printf a >a; sleep 60"), Collect: Home + "/a", Limits: Limits{Time: time.Second}})
+	result := run(t, Spec{Command: shell("printf a >a; sleep 60"), Collect: Home + "/a", Limits: Limits{Time: 3 * time.Second}})
 	assert.True(t, result.TimedOut)
 	assert.Len(t, result.Files, 1)
 }

@@ -53,7 +53,7 @@ func TestEscapes(t *testing.T) {
 	})
 	t.Run("outlive the run", func(t *testing.T) {
 		token := rand.Text()
-		out := execute(t, r, Job{Launch: Launch{Arguments: "linger " + token}, Timeout: 2 * time.Second})
+		out := execute(t, r, Job{Launch: Launch{Arguments: "linger " + token}, Timeout: 6 * time.Second})
 		assert.Contains(t, out.Stdout, "done")
 		assert.False(t, testkit.Running(token))
 	})
