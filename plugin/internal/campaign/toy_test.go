@@ -177,6 +177,25 @@ func explore(t testing.TB, config campaign.Config) *campaign.Result {
 	return result
 }
 
+// exploreUntil ends the campaign as soon as it has shown enough.
+func exploreUntil(t *testing.T, config campaign.Config, enough func(*campaign.Result) bool) *campaign.Result {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	config.Progress = func(result *campaign.Result) {
+		if enough(result) {
+			cancel()
+		}
+	}
+	result, err := campaign.Run(ctx, config)
+	if ctx.Err() == nil {
+		require.NoError(t, err)
+	}
+	return result
+}
+
+func anyFinding(result *campaign.Result) bool { return len(result.Findings) > 0 }
+
 // outline gives each finding as "kind targets <- rules", marking any that is not proven.
 func outline(result *campaign.Result) []string {
 	lines := []string{}
