@@ -87,8 +87,11 @@ func touch(path string) error {
 	return file.Close()
 }
 
-// Close lets another process open the database.
-func (db *DB) Close() error { return errors.Join(db.sql.Close(), db.lock.Close()) }
+// Close lets another process open the database. Closing the lock's file would
+// not be enough: a child that is just being started has a copy.
+func (db *DB) Close() error {
+	return errors.Join(db.sql.Close(), unix.Flock(int(db.lock.Fd()), unix.LOCK_UN), db.lock.Close())
+}
 
 // write commits all that change does, or nothing.
 func (db *DB) write(change func(*sql.Tx) error) error {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -44,6 +45,20 @@ func add(t *testing.T, db *DB, c Campaign, sample []byte) *Campaign {
 
 func ended(run int, stdout string) campaign.Entry {
 	return campaign.Entry{Trial: runner.Trial{Number: run}, Ended: true, Trace: &feedback.Trace{Stdout: stdout}}
+}
+
+func TestCloseUnlocksThoughAChildHasTheLocksFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.db")
+	db, err := Open(path)
+	require.NoError(t, err)
+	inherited, err := syscall.Dup(int(db.lock.Fd()))
+	require.NoError(t, err)
+	defer syscall.Close(inherited)
+	require.NoError(t, db.Close())
+
+	db, err = Open(path)
+	require.NoError(t, err)
+	assert.NoError(t, db.Close())
 }
 
 func TestJournalSurvivesAndIsCompressed(t *testing.T) {
