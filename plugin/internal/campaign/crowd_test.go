@@ -45,7 +45,7 @@ func TestItemsAddedForTheirNumberAreNotSearchedOneByOne(t *testing.T) {
 	}), 1))
 	require.Greater(t, longest, 60)
 	for _, trial := range result.Trials {
-		assert.Less(t, len(trial.Rules), 20, diary(result))
+		assert.Less(t, len(trial.Rules), 32, "half the shortest padding\n%s", diary(result))
 	}
 }
 

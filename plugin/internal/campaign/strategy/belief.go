@@ -44,6 +44,10 @@ const (
 	// revealedKeeper raises the odds that an answer must stay, for a query that only
 	// a rule has brought out. In the gate models, those are seven times as high.
 	revealedKeeper = 7
+	// trailBoost raises the odds of a strong offer that has yet to take effect, for
+	// a query that only a rule has brought out. It must outweigh all that could be
+	// tried in the place of the rules that lead there, if rules need their query.
+	trailBoost = 3
 	// For each manySlots queries, a gate draws more answers that must stay.
 	manySlots = 32
 	// anyOdds is the chance that other answers would open a gate as well.
@@ -90,13 +94,16 @@ type pastRun struct {
 func (s search) guesser(sp *space, rnd *rand.Rand) *guesser {
 	g := &guesser{blame: s.blame(sp, rnd), strict: s.h.Strictness()}
 	sway := g.sway()
+	ordinary := s.h.Ordinary()
 	for _, o := range sp.openers {
 		o.odds *= sway(o.place)
+		if o.worth >= strong && !sp.slots[o.slot].tried.has(o.option) && !ordinary.Has(o.query) {
+			o.odds *= 1 + trailBoost*g.strict*g.strict
+		}
 		g.mass += o.odds
 		g.first.add(o, o.odds*freshness(o))
 		g.further.add(o, o.odds*math.Sqrt(o.worth)*earliness(o))
 	}
-	ordinary := s.h.Ordinary()
 	for i, slot := range sp.slots {
 		odds := 1.0
 		if len(slot.events) > 0 && !ordinary.Has(s.h.Name(slot.events[0])) {
