@@ -146,6 +146,8 @@ func TestOtherOffers(t *testing.T) {
 	assert.Contains(t, words(offered(t, m, query("computer", "", "PC", compared("POS-"), constant(4)))), `the computer name is "POS-x"`)
 	assert.Contains(t, words(offered(t, m, query("contents", "f", "", constant(5)))), `the file f holds "xxxxx"`)
 	assert.Contains(t, words(offered(t, m, query("contents", "f", "", compared("port=%lu"), constant(8443)))), `the file f holds "port=8443"`)
+	assert.Contains(t, words(offered(t, m, query("contents", "f", "", constant(10), constant(0x1badd00d), constant(3)))),
+		"the file f holds the bytes 0dd0ad1b030000000000")
 	assert.Empty(t, offered(t, m, query(catalog.Calls, "f", "")))
 	assert.Empty(t, offered(t, m, query("gate", "f", "")))
 	assert.Equal(t, "rename the guest", Advice(policy.Rule{Family: "computer"}))

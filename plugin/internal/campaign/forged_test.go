@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/cape-multipath/multipath/mutators/catalog"
 	"github.com/cape-multipath/multipath/mutators/policy"
 )
 
@@ -35,6 +36,19 @@ func TestRuleThatBreaksEveryCallAtASiteIsNoEvasion(t *testing.T) {
 			m.Actions[0].Site = m.Queries[len(m.Queries)-1].Site // one call both asks and writes
 		}
 	}), 1)
+	result := explore(t, config)
+	assert.Empty(t, outline(result), diary(result))
+}
+
+func TestKeyThatFailsToOpenIsNotMade(t *testing.T) {
+	config := configFor(toy(func(m *machine) {
+		m.write("log")
+		// As the hook layer reports a call that opens a key, or else makes it.
+		if m.do(catalog.KeyCreate, `HKCU\Run`) {
+			m.Actions = m.Actions[:1]
+		}
+	}), 1)
+	config.Start.Rules = []policy.Rule{{Family: catalog.Calls, Subject: `HKCU\Run`, Op: policy.Perturb, Value: "error"}}
 	result := explore(t, config)
 	assert.Empty(t, outline(result), diary(result))
 }

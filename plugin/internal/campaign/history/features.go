@@ -131,6 +131,9 @@ func (fs *features) record(run *Run, trace *feedback.Trace, applied policy.Polic
 		}
 	}
 	forged.addRules(applied)
+	for _, call := range trace.Perturbed { // to open a key counts as making it, if that fails
+		forged.taken = append(forged.taken, policy.Fold(call.Target))
+	}
 	for _, a := range trace.Actions {
 		if !forged.caused(a) {
 			see(&event{action: &a, spot: actionSpot(a), text: policy.Fold(a.Target)}, a.Seq)

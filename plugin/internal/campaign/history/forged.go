@@ -35,7 +35,7 @@ func (f *forgeries) addRules(applied policy.Policy) {
 		if rule.Op == policy.Succeed {
 			f.made = append(f.made, policy.Fold(rule.Subject))
 		}
-		if rule.Op == policy.Fail || rule.Op == policy.Retarget || rule.Op == policy.Perturb {
+		if rule.Op == policy.Fail || rule.Op == policy.Retarget {
 			f.taken = append(f.taken, policy.Fold(rule.Subject))
 		}
 		if rule.Op == policy.Retarget {
