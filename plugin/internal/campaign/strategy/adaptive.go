@@ -38,6 +38,9 @@ func (s adaptive) Next() *history.Plan {
 
 func (s adaptive) explore() *history.Plan {
 	rnd, sp := s.rand(), s.space()
+	if plan := s.alone(sp); plan != nil {
+		return plan
+	}
 	guesses := s.guesser(sp, rnd).guesses()
 	// After two lost runs, the rules that they share sit one out.
 	if suspects := s.wreckers(); len(suspects) > 0 {

@@ -25,9 +25,7 @@ func (s adaptive) retry() *history.Plan {
 	for _, run := range s.h.Evidence() {
 		unreached = unreached.Without(run.Applied)
 	}
-	groups := slices.Clone(s.h.Groups())
-	slices.SortStableFunc(groups, func(a, b *history.Group) int { return len(a.Rules) - len(b.Rules) })
-	for _, group := range groups {
+	for _, group := range s.smallestGroups() {
 		p, queries := s.h.Policy(group.Rules), s.offers.in(group.Runs[0])
 		for _, rule := range s.h.Policy(unreached).Rules {
 			if slices.ContainsFunc(queries, func(a *asked) bool { return answers(rule, a) }) {

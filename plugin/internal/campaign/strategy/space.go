@@ -155,7 +155,7 @@ func (s search) opener(sp *space, a *asked, offer *offer) *opener {
 	if offer.hinted {
 		slot.hinted |= 1 << o.option
 	}
-	if a.Indirect {
+	if a.Indirect && !offer.hinted { // to compare an answer is to make the query one's own
 		o.worth *= indirectOdds
 	}
 	if s.h.Random(a.event) && offer.Rule.Subject != "" {
