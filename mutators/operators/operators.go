@@ -135,8 +135,8 @@ func (d *draft) standIns() {
 		d.retarget(v.text, policy.Text, v.weight/2)
 	}
 	// Under an unused name the object is absent until the sample creates it, and
-	// then works, which fail does not allow.
-	if d.Subject != "" {
+	// then works, which fail does not allow. A random name is unused already.
+	if d.subjectIsStable() {
 		d.retarget(d.Subject+"~1", policy.Text, blind)
 	}
 }

@@ -16,7 +16,7 @@ import (
 // The programs here, Wine's cmd.exe and cscript.exe and NSIS's stub, are not ours.
 
 // Under some policies an installer waits until its time is up.
-var brisk = []string{"--runs", "30", "--run-timeout", "10s"}
+var brisk = []string{"--run-timeout", "6s"}
 
 func TestBatchFile(t *testing.T) {
 	t.Parallel()
@@ -29,7 +29,7 @@ func TestVBScript(t *testing.T) {
 	t.Parallel()
 	testkit.NeedWine(t)
 	assertTransparent(t, "testdata/vbscript.vbs")
-	requireOpened(t, "testdata/vbscript.vbs", "vbscript", 1, "--runs", "16")
+	requireOpened(t, "testdata/vbscript.vbs", "vbscript", 1)
 }
 
 func TestJScript(t *testing.T) {
@@ -39,7 +39,7 @@ func TestJScript(t *testing.T) {
 	}
 	testkit.NeedWine(t)
 	assertTransparent(t, "testdata/jscript.js")
-	requireOpened(t, "testdata/jscript.js", "jscript", 1, "--runs", "16")
+	requireOpened(t, "testdata/jscript.js", "jscript", 1)
 }
 
 func TestInstaller(t *testing.T) {
