@@ -64,6 +64,9 @@ func (d *draft) numbers() {
 // together. Each query has the constants of all, but the limits are mostly
 // minimums, and then the largest of the likely answers meets its own.
 func (d *draft) meetEveryMinimum() {
+	if !d.measures() || d.Family == catalog.Date || len(d.constants()) <= 2 {
+		return
+	}
 	actual, _ := d.Real.Value.Uint()
 	most := actual
 	for _, offer := range d.offers {
@@ -71,7 +74,7 @@ func (d *draft) meetEveryMinimum() {
 			most = max(most, n)
 		}
 	}
-	if d.measures() && d.Family != catalog.Date && len(d.constants()) > 2 && most > actual {
+	if most > actual {
 		d.number(most, wanted)
 	}
 }

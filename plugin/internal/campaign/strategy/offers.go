@@ -99,7 +99,7 @@ func withoutEchoes(q feedback.Query, forged []feedback.Query) feedback.Query {
 	q.Hints = slices.DeleteFunc(slices.Clone(q.Hints), func(hint policy.Hint) bool {
 		return !hint.Static && slices.ContainsFunc(forged, func(other feedback.Query) bool {
 			answer := string(other.Forced.Value)
-			return other.Key() != q.Key() && len(answer) >= telling && strings.Contains(string(hint.Value), answer)
+			return len(answer) >= telling && strings.Contains(string(hint.Value), answer) && other.Key() != q.Key()
 		})
 	})
 	return q
