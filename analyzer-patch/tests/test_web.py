@@ -270,6 +270,23 @@ def test_the_parent_gains_the_result_and_loses_nothing(service, site):
     assert [(label["badge"], label["link"]) for label in strangers.values()] == [("run 5", "")]
 
 
+def luminance(colour):
+    """As WCAG 2 defines it."""
+    shares = [byte / 255 for byte in bytes.fromhex(colour[1:])]
+    red, green, blue = (share / 12.92 if share <= 0.04045 else ((share + 0.055) / 1.055) ** 2.4 for share in shares)
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+
+@pytest.mark.parametrize("verdict", ["fully-evasive", "strong-additions", "mild-additions", "no-extra-activity", "inconclusive"])
+def test_badges_have_the_contrast_that_small_text_needs(monkeypatch, verdict):
+    monkeypatch.setattr("multipath_host.parent.stored", lambda _: {**RESULT, "verdict": verdict})
+    labels = ask("get", "/multipath/labels/", tasks=f"{PRIVATE},{TRIAL}").json()
+    assert len(labels) == 2
+    for label in labels.values():
+        dark, light = sorted(luminance(label["style"][part]) for part in ("color", "background"))
+        assert (light + 0.05) / (dark + 0.05) >= 4.5
+
+
 def test_indicators_join_the_fields_that_cape_searches_and_leave_them_again():
     from multipath_host import index
 

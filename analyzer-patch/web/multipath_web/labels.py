@@ -9,14 +9,18 @@ from multipath_host import parent
 
 from . import access, results
 
+# The report's colours. Those of CAPE's theme have too little contrast for small text.
+RED = {"background": "#c0392b", "color": "#ffffff"}
+AMBER = {"background": "#f39c12", "color": "#1c1c1c"}
+GREY = {"background": "#5c636a", "color": "#ffffff"}
 # No verdict is green: none says that a sample is harmless.
-COLOURS = {"fully-evasive": "danger", "strong-additions": "danger", "mild-additions": "warning"}
+STYLES = {"fully-evasive": RED, "strong-additions": RED, "mild-additions": AMBER}
 FORGED = (
     "It may have been given forged answers about the machine, and forged files and keys. "
     "Those are not indicators, and the API log shows the real answers."
 )
 
-Label = dict[str, str]
+Label = dict[str, str | dict[str, str]]
 
 
 def label(request: HttpRequest, task: Any) -> Label | None:
@@ -27,10 +31,10 @@ def label(request: HttpRequest, task: Any) -> Label | None:
         return None
     text = result["reason"]
     if parent.proven(result):
-        text += " This page includes those indicators, which were seen under a policy and not in this task's own run."
+        text += " This page includes indicators that were seen under a policy, and not in this task's own run."
     return {
         "badge": result["verdict"].replace("-", " "),
-        "colour": COLOURS.get(result["verdict"], "secondary"),
+        "style": STYLES.get(result["verdict"], GREY),
         "text": text,
         "link": f"/analysis/{task.id}/#multipath",
     }
@@ -53,7 +57,7 @@ def _trial(request: HttpRequest, task: Any, marker: str) -> Label:
         badge, text = f"run {run}", f"The sample ran under a policy. {FORGED}"
     return {
         "badge": f"{badge} of task {above.id}" if above else badge,
-        "colour": "warning" if shown else "secondary",
+        "style": AMBER if shown else GREY,
         "text": text,
         "link": f"/analysis/{above.id}/#multipath" if above else "",
     }

@@ -2,8 +2,11 @@
 (async () => {
   "use strict";
   const make = (tag, className, textContent, more) => Object.assign(document.createElement(tag), { className, textContent }, more);
-  const badge = (label) =>
-    make(label.link ? "a" : "span", `badge text-bg-${label.colour} text-decoration-none me-2`, `multi-path: ${label.badge}`, { href: label.link, title: label.text });
+  const badge = (label) => {
+    const element = make(label.link ? "a" : "span", "badge text-decoration-none me-2", `multi-path: ${label.badge}`, { href: label.link, title: label.text });
+    Object.assign(element.style, label.style);
+    return element;
+  };
 
   const choice = document.getElementById("multipath-trials");
   if (choice) {
