@@ -419,6 +419,25 @@ func TestACrowdHidesNoGate(t *testing.T) {
 	}
 }
 
+// No site has a crowd here, so every query is kept, and none stands out.
+func TestGuessesReachOneSiteAmongAThousand(t *testing.T) {
+	t.Parallel()
+	result := explore(t, configFor(toy(func(m *machine) {
+		for i := range 1000 {
+			path := fmt.Sprintf(`C:\%d`, i)
+			if i == 600 {
+				path = `C:\a`
+			}
+			found := m.file(path)
+			m.Queries[len(m.Queries)-1].Site = policy.Site(fmt.Sprintf("sample+0x%x", i))
+			if i == 600 && found() {
+				m.write("out")
+			}
+		}
+	}), 1))
+	assert.Equal(t, oneFinding, outline(result), diary(result))
+}
+
 // Runs under way are neither stalled nor fruitless, so jobs change no outcome.
 func TestJobsFindWhatOneDoes(t *testing.T) {
 	for _, p := range gatePuzzles {

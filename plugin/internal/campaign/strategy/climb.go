@@ -22,8 +22,9 @@ type demand struct {
 }
 
 // ruleCost is the share of the total weight that a rule must gain to be worth
-// having: each one makes minimising dearer, and may crash the sample.
-const ruleCost = 0.001
+// having: each one makes minimising dearer, and may crash the sample. It stays
+// well below an average slot's share, or among very many no rule would be worth it.
+func ruleCost(slots int) float64 { return min(0.001, 0.25/float64(slots)) }
 
 // leniencies are what a guess counts for, per unmet clause, in each sweep. The
 // early ones let two slots change for a guess that needs both.
@@ -53,7 +54,7 @@ func bestPoint(rnd *rand.Rand, slots int, guesses []guess) (best point) {
 		c.reset(guesses[rnd.IntN(len(guesses))].gate)
 		for _, leniency := range leniencies[climb:] {
 			for _, slot := range rnd.Perm(slots) {
-				c.improve(slot, leniency, total*ruleCost)
+				c.improve(slot, leniency, total*ruleCost(slots))
 			}
 		}
 		if opened := c.opened(); opened > gain {
